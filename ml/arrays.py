@@ -21,5 +21,8 @@ NOT_ASSESSED = -1
 
 def runs(flags: Flags) -> list[tuple[int, int]]:
     """The start and stop of each run of true values."""
-    changes = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    if not np.count_nonzero(flags):
+        return []
+    padded = np.concatenate([[False], flags, [False]])
+    changes = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(changes[::2], changes[1::2], strict=True))

@@ -1,5 +1,9 @@
 """Files as readers see them: a mapping from relative path to content, with no way out of it."""
 
+# pathlib takes longer to name a recording's files than to read them.
+# ruff: noqa: PTH113, PTH117, PTH118, PTH123, PTH202
+
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,33 +24,36 @@ class FolderFiles(Mapping[str, bytes]):
     def __init__(self, root: Path, follow_links: bool = False) -> None:
         self.root = root.resolve()
         self.follow_links = follow_links
+        self._prefix = os.path.join(self.root, "")
 
     def __contains__(self, name: object) -> bool:
-        if not isinstance(name, str) or Path(name).is_absolute() or ".." in Path(name).parts:
-            return False
-        path = self.root / name
-        try:
-            return path.is_file() and (self.follow_links or path.resolve().is_relative_to(self.root))
-        except OSError:
-            return False
+        return isinstance(name, str) and self._locate(name) is not None
 
     def __getitem__(self, name: str) -> bytes:
-        if name not in self:
+        if (path := self._locate(name)) is None:
             raise KeyError(name)
-        path = self.root / name
         try:
-            if path.stat().st_size > MAX_FILE_BYTES:
+            if os.path.getsize(path) > MAX_FILE_BYTES:
                 raise InputError("file_too_large", f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
-            return path.read_bytes()
+            with open(path, "rb", buffering=0) as file:
+                return file.readall()
         except OSError as error:
             raise InputError("unreadable_file", f"{name} cannot be opened: {error.strerror}.") from None
 
     def __iter__(self) -> Iterator[str]:
-        names = (path.relative_to(self.root).as_posix() for path in self.root.rglob("*"))
+        start = len(self._prefix)
+        names = (path.as_posix()[start:] for path in self.root.rglob("*"))
         return (name for name in sorted(names) if name in self)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+    def _locate(self, name: str) -> str | None:
+        if os.path.isabs(name) or ".." in name.replace(os.sep, "/").split("/"):
+            return None
+        if not os.path.isfile(path := self._prefix + name):
+            return None
+        return path if self.follow_links or os.path.realpath(path).startswith(self._prefix) else None
 
 
 def read_path(task: Task[S], path: Path, hints: Hints) -> S:

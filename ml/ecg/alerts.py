@@ -36,11 +36,11 @@ class Rhythm:
     @property
     def intervals(self) -> Ints:
         """Between beats, apart from those on either side of a chaotic stretch."""
-        unbroken = np.diff(np.cumsum(self.chaotic)[self.positions]) == 0
-        return np.extract(unbroken, np.diff(self.positions))
+        chaos_before = self.chaotic.nonzero()[0].searchsorted(self.positions, side="right")
+        return np.asarray((self.positions[1:] - self.positions[:-1])[chaos_before[1:] == chaos_before[:-1]])
 
     def within(self, start: int, stop: int) -> Ints:
-        return self.positions[slice(*np.searchsorted(self.positions, [start, stop]))]
+        return self.positions[slice(*self.positions.searchsorted([start, stop]))]
 
 
 def when(stretches: Sequence[Stretch], start_s: float) -> str:
@@ -115,15 +115,21 @@ def _pauses(rhythm: Rhythm) -> Iterator[Notice]:
 def _episodes(rhythm: Rhythm, limit_bpm: float, faster: bool) -> list[Stretch]:
     """Where the rate over a few seconds is past the limit."""
     length, positions = len(rhythm.chaotic), rhythm.positions
+
+    def is_past(beats: Ints | int, spans: Ints) -> Flags:
+        rates_bpm = np.rint(60 * RATE_HZ * beats / spans)
+        return np.asarray(rates_bpm > limit_bpm if faster else rates_bpm < limit_bpm)
+
+    if not is_past(1, positions[1:] - positions[:-1]).any():
+        return []
     lasts = np.searchsorted(positions, positions + samples(3 if faster else 6))
     firsts = np.flatnonzero(lasts < len(positions))
     starts, stops = positions[firsts], positions[lasts[firsts]]
-    rates_bpm = np.round(60 * RATE_HZ * (lasts[firsts] - firsts) / (stops - starts))
-    past = rates_bpm > limit_bpm if faster else rates_bpm < limit_bpm
+    past = is_past(lasts[firsts] - firsts, stops - starts)
     inside = np.zeros(length, bool)
     for start, stop in zip(starts[past], stops[past], strict=True):
         inside[start : stop + 1] |= not rhythm.chaotic[start:stop].any()
-    return runs(inside) if past.any() else []
+    return runs(inside)
 
 
 def _wide_parts(rhythm: Rhythm, episodes: list[Stretch], is_wide: Callable[[Ints], bool]) -> list[Stretch]:

@@ -1,13 +1,14 @@
 """Where the heartbeats are."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from scipy.ndimage import median_filter, uniform_filter1d
+from scipy.ndimage import uniform_filter1d
 
 from ml.arrays import Flags, Floats, Ints
 from ml.ecg.conditioning import RATE_HZ, Conditioned, edges, samples
-from ml.ecg.median_beat import cut, outlines
+from ml.ecg.median_beat import cut, middle_of_three, outlines
 
 _WEAKEST_MV = 0.016
 _SPIKE_SHARE = 0.16
@@ -24,13 +25,15 @@ class Beats:
 
 def find_beats(conditioned: Conditioned, faulty: Flags | None = None) -> Beats:
     """Where `faulty`, which is `[leads, blocks]`, marks a lead, the others stand in for it."""
-    sharp, spiky = (_power(band_mv, faulty) for band_mv in (conditioned.sharp_mv, conditioned.spiky_mv))
+    sharp, spiky = _power(conditioned.sharp_mv, faulty), _power(conditioned.spiky_mv, faulty)
     # The strongest quarter of the leads is left out at each moment, so one bad lead adds no bump.
     ranked = np.sort(_smooth(sharp, 0.08).T)[:, len(sharp) * 3 // 8 : len(sharp) - len(sharp) // 4]
     strength_mv = _smooth(np.sqrt(np.abs(ranked @ np.ones(ranked.shape[1]) / ranked.shape[1])), 0.05)
-    totals = np.abs(_smooth(np.stack([spiky.sum(axis=0), sharp.sum(axis=0)]), 0.08))
     candidates = _candidates(strength_mv)
-    shares = totals[0, candidates] / (totals[1, candidates] + 1e-9)
+    spiky, sharp = (
+        cut(power, candidates, samples(0.04), samples(0.04) + 1).sum(axis=(1, 2)) for power in (spiky, sharp)
+    )
+    shares = spiky / (sharp + 1e-8)
     spikes = shares > _SPIKE_SHARE
     if spikes.any():
         candidates = candidates[~(spikes & _not_a_beat(candidates, shares, strength_mv, conditioned.wave_mv))]
@@ -71,7 +74,9 @@ def _candidates(strength_mv: Floats) -> Ints:
     # Against the neighbourhood, so that a run of weaker complexes is kept; against the strip's strong beats
     # too, so that P waves in a ventricular standstill are not.
     strong_mv = np.sort(peaks_mv)[len(peaks_mv) * 3 // 4]
-    least_mv = np.maximum(0.3 * median_filter(peaks_mv, 3, mode="mirror"), max(0.2 * strong_mv, _WEAKEST_MV))
+    mirrored_mv = peaks_mv.take([1, *range(len(peaks_mv)), len(peaks_mv) - 2], mode="clip")
+    nearby_mv = middle_of_three(mirrored_mv[:-2], peaks_mv, mirrored_mv[2:])
+    least_mv = np.maximum(0.3 * nearby_mv, max(0.2 * strong_mv, _WEAKEST_MV))
     bumps = np.where(strength_mv > np.repeat(least_mv, np.diff(blocks)), strength_mv, 0)
 
     # NeuroKit2 looks for stretches of steep slope, so each bump is handed over as a burst of oscillation.
@@ -94,7 +99,7 @@ def _one_for_each_beat(candidates: Ints, strength_mv: Floats, wave_mv: Floats) -
     """
     if len(candidates) < 2:
         return candidates
-    shapes = outlines(wave_mv, candidates, 0.09)
+    shapes = cache(lambda: outlines(wave_mv, candidates, 0.09))
     times_s, heights = (candidates / RATE_HZ).tolist(), strength_mv[candidates].tolist()
     kept = [0]
     for new in range(1, len(candidates)):
@@ -102,7 +107,7 @@ def _one_for_each_beat(candidates: Ints, strength_mv: Floats, wave_mv: Floats) -
         gap_s, ratio = times_s[new] - times_s[last], heights[new] / heights[last]
         if not (
             gap_s < 0.18
-            or (gap_s < 0.28 and shapes[new] @ shapes[last] < 0.5)
+            or (gap_s < 0.28 and shapes()[new] @ shapes()[last] < 0.5)
             or (gap_s < 0.45 and ratio < 0.45)
             or (gap_s < 0.36 and ratio > 2.2)
         ):

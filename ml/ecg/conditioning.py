@@ -45,10 +45,10 @@ def condition(signal_mv: Floats, rate_hz: float) -> Conditioned:
     kept = min(padded, length)
     step = max(1, 2**20 // count)  # a few leads at a time bounds the memory
     for first in range(0, len(signal_mv), step):
-        leads = signal_mv[first : first + step]
-        mirrored = np.concatenate([leads, leads[:, : count - padded - 1 : -1]], axis=1)
-        mirrored -= leads[:, :1]
-        spectrum[first : first + step, :kept] = fft.dct(mirrored, norm="forward", overwrite_x=True)[:, :kept]
+        leads = signal_mv[first : first + step] - signal_mv[first : first + step, :1]
+        if padded > count:
+            leads = np.concatenate([leads, leads[:, : count - padded - 1 : -1]], axis=1)
+        spectrum[first : first + step, :kept] = fft.dct(leads, norm="forward", overwrite_x=True)[:, :kept]
     bands = fft.idct(spectrum * _gains(length), norm="forward", overwrite_x=True)
     return Conditioned(*np.ascontiguousarray(bands[..., : round(count * RATE_HZ / rate_hz)]))
 
@@ -65,7 +65,10 @@ def _ramp(position: Floats) -> Floats:
     return np.asarray(np.sin(np.pi / 2 * np.clip(position, 0, 1)) ** 2)
 
 
+@lru_cache(maxsize=16)
 def edges(length: int, seconds: float = BLOCK_S) -> Ints:
     """The bounds of equal parts of about this duration. Parts of BLOCK_S are called blocks."""
     count = max(1, round(length / samples(seconds)))
-    return np.arange(count + 1) * length // count
+    bounds = np.arange(count + 1) * length // count
+    bounds.flags.writeable = False
+    return bounds

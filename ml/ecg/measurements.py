@@ -9,7 +9,7 @@ from ml.arrays import Flags, Floats, Ints
 from ml.ecg.conditioning import RATE_HZ, Conditioned, samples
 from ml.ecg.delineator.network import Boundaries, Weights, delineate
 from ml.ecg.electrodes import arm_order_score
-from ml.ecg.median_beat import BEFORE, MedianBeat, cut, median_beat, middle, unit_shapes
+from ml.ecg.median_beat import BEFORE, MedianBeat, centred, cut, median_beat, middle, unit_shapes
 from ml.ecg.recording import LEADS
 
 WIDE_MS = 120
@@ -75,10 +75,10 @@ def read_beats(conditioned: Conditioned, positions: Ints, sound: Flags, weights:
 
 def _sharpness(conditioned: Conditioned, positions: Ints, sound: Flags) -> float:
     sharp, wave = (
-        cut(band_mv, positions[:5], samples(0.1), samples(0.1)).var(axis=2)[:, sound].sum()
+        centred(cut(band_mv, positions[:5], samples(0.1), samples(0.1))[:, sound]).ravel()
         for band_mv in (conditioned.sharp_mv, conditioned.wave_mv)
     )
-    return math.sqrt(sharp / (wave + 1e-9))
+    return math.sqrt(sharp @ sharp / (wave @ wave + 1e-8))
 
 
 def _p_wave_recurs(beat: MedianBeat, boundaries: Boundaries, intervals: Floats) -> bool:
@@ -88,7 +88,7 @@ def _p_wave_recurs(beat: MedianBeat, boundaries: Boundaries, intervals: Floats) 
     count = len(beat.positions)
     if count < 2 or stop - start < samples(0.04) or boundaries.p_offset <= boundaries.p_onset:
         return False
-    ramp = np.linspace(-1, 1, stop - start, dtype=np.float32)
+    ramp = np.arange(stop - start, dtype=np.float32) - (stop - start - 1) / 2
     pieces_mv = beat.members_mv[..., start:stop]
     shapes = unit_shapes(pieces_mv - (pieces_mv @ ramp / (ramp @ ramp))[..., None] * ramp)
     agreement = ((shapes @ shapes.T).sum() - count) / (count * (count - 1))
@@ -98,8 +98,8 @@ def _p_wave_recurs(beat: MedianBeat, boundaries: Boundaries, intervals: Floats) 
 
 def _axis_deg(beat_mv: Floats, onset: float, offset: float) -> float:
     """The direction of the net QRS area in the frontal plane."""
-    time = np.arange(beat_mv.shape[1])
-    inside = np.clip(np.minimum(time - onset, offset - time) + 0.5, 0, 1)
+    time = np.arange(beat_mv.shape[1], dtype=float)
+    inside = np.maximum(np.minimum(np.minimum(time - onset, offset - time) + 0.5, 1), 0)
     baseline = np.maximum(1 - np.abs(time - onset + samples(0.01)) / samples(0.025), 0) + 1e-9
     one, two = beat_mv[:2] @ (inside - baseline * inside.sum() / baseline.sum())
     return math.degrees(math.atan2((2 * two - one) / math.sqrt(3), one))

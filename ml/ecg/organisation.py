@@ -7,7 +7,6 @@ has no baseline, but repeats one shape at a steady rate. Fibrillation and noise 
 import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d, uniform_filter1d
-from scipy.signal import find_peaks, oaconvolve
 
 from ml.arrays import Flags, Floats, Ints, runs
 from ml.ecg.beats import Beats
@@ -34,11 +33,12 @@ def organised_beats(wave_mv: Floats, beats: Beats) -> tuple[Ints, Flags]:
     ranked_mv = np.sort(beats.strength_mv[starts[:, None] + np.arange(0, width, 4)])
     floors_mv, peaks_mv = ranked_mv[:, np.array([20, 97]) * ranked_mv.shape[1] // 100].T
     chaotic, steady, is_beat = np.zeros((3, length), bool)
+    doubtful = peaks_mv <= 12 * floors_mv
+    if not doubtful.any():
+        return beats.positions, chaotic
     periods = np.zeros(length, int)
     is_beat[beats.positions] = True
-    for start, floor_mv, peak_mv in zip(starts, floors_mv, peaks_mv, strict=True):
-        if peak_mv > 12 * floor_mv:
-            continue
+    for start, floor_mv in zip(starts[doubtful], floors_mv[doubtful], strict=True):
         window = slice(start, start + width)
         positions = beats.positions[slice(*np.searchsorted(beats.positions, [start, start + width]))]
         heights_mv = beats.strength_mv[positions]
@@ -86,11 +86,13 @@ def find_bursts(wave_mv: Floats, positions: Ints) -> list[tuple[int, int]]:
     size_mv = np.sort(_swings_mv(wave_mv), axis=0)[quarter + 1 : -quarter].mean(axis=0)
     large = size_mv > max(2 * _QUIET_MV, 3 * np.sort(size_mv)[len(size_mv) // 4])
     width = _BURST // _STEP
+    share = uniform_filter1d(large.astype(np.float32), width, mode="constant")
+    if share.max() <= 0.5:
+        return []
     has_beat = np.zeros(len(large), bool)
     has_beat[positions // _STEP] = True
     # Large waves in which no beat was found need not be as close together.
-    needed = np.where(maximum_filter1d(has_beat, width), 0.76, 0.5)
-    unbroken = uniform_filter1d(large.astype(np.float32), width, mode="constant") > needed
+    unbroken = share > np.where(maximum_filter1d(has_beat, width), 0.76, 0.5)
     return [(start * _STEP, stop * _STEP) for start, stop in runs(maximum_filter1d(unbroken, width))]
 
 
@@ -135,6 +137,8 @@ def _autocorrelation(wave_mv: Floats) -> Floats:
 
 def _period(echo: Floats) -> int:
     """The period of a wave that repeats, for a second or more, at a rate ventricles can keep; or 0."""
+    from scipy.signal import find_peaks  # slow to import, and few recordings come this far
+
     lags = find_peaks(echo, height=0.5, prominence=0.5)[0]
     lasts = len(lags) > 1 and echo[lags[0]] > 0.8 and (echo[lags[lags > samples(0.9)]] > 0.8).any()
     return int(lags[0]) if lasts and _FASTEST_PERIOD <= lags[0] <= _SLOWEST_PERIOD else 0
@@ -142,6 +146,8 @@ def _period(echo: Floats) -> int:
 
 def _cycles(wave_mv: Floats, strength_mv: Floats, periods: Ints) -> Flags:
     """One beat for each cycle of a wave in which no moment stands out, found by matching one cycle."""
+    from scipy.signal import find_peaks, oaconvolve
+
     known = np.flatnonzero(periods)
     centre = known[len(known) // 2]
     period = periods[centre]

@@ -36,6 +36,8 @@ class LeadFaults:
 
     def to_avoid(self, rows: list[int]) -> Flags:
         """Which of these leads to leave out of each block. It is never all of them."""
+        if not (self.flat | self.noisy).any():
+            return self.flat[rows]
         # A fault rarely starts or ends with a block, so the blocks beside it are left out too.
         flat, noisy = (maximum_filter1d(flags[rows], 3) for flags in (self.flat, self.noisy))
         avoided = flat | noisy & ~(flat | noisy).all(axis=0)
@@ -53,15 +55,17 @@ def find_faults(signal_mv: Floats, rate_hz: float, conditioned: Conditioned) -> 
         flat[2:6] &= block_heights(LIMB_FROM_I_II[2:] @ conditioned.sharp_mv[:2]) > 2 * _FLAT_MV
 
     width = (blocks[1] - 2) // _CELL * _CELL
-    wave_mv = np.stack([conditioned.wave_mv[:, start : start + width + 2] for start in blocks[:-1]], axis=1)
+    wave_mv = np.array([conditioned.wave_mv[:, start : start + width + 2] for start in blocks[:-1].tolist()])
+    wave_mv = wave_mv.transpose(1, 0, 2)
     noise_mv = _noise(wave_mv)
     swing_mv = np.sort(np.abs(wave_mv[..., ::4]))[..., width // 8]
     # Large, wide complexes at a fast rate never rest, so both tests allow for how far the leads swing.
-    swinging = (swing_mv > np.maximum(_SWINGING_MV, 6 * middle(swing_mv))) & (middle(swing_mv) < 0.12)
+    usual_mv = middle(swing_mv)
+    swinging = (swing_mv > np.maximum(_SWINGING_MV, 6 * usual_mv)) & (usual_mv < 0.12)
     range_mv = np.ptp(wave_mv, axis=2)
-    jumping = range_mv > np.maximum(
-        _JUMPING_MV, 6 * np.maximum(middle(range_mv), middle(range_mv.T)[:, None])
-    )
+    jumping = range_mv > _JUMPING_MV
+    if jumping.any():
+        jumping &= range_mv > 6 * np.maximum(middle(range_mv), middle(range_mv.T)[:, None])
     noisy = _lasting((noise_mv > np.maximum(_NOISY_MV, 0.3 * swing_mv)) | swinging) | jumping
     drowned = noisy & (
         (noise_mv > np.maximum(_DROWNED_MV, 0.5 * swing_mv)) | swinging & (swing_mv > 2 * _SWINGING_MV)
@@ -80,10 +84,11 @@ def _noise(wave_mv: Floats) -> Floats:
 
     It is scaled to be about the standard deviation of white noise within the band.
     """
-    slopes = np.diff(wave_mv)
-    slope, bend = (part.reshape(*part.shape[:2], -1, _CELL) for part in (slopes[..., 1:], np.diff(slopes)))
+    slopes = wave_mv[..., 1:] - wave_mv[..., :-1]
+    cells = (*wave_mv.shape[:2], -1, _CELL)
+    slope, bend = slopes[..., 1:].reshape(cells), (slopes[..., 1:] - slopes[..., :-1]).reshape(cells)
     # The second term cancels the bending of any wave under 8 Hz, such as that of ventricular tachycardia.
-    power = np.vecdot(bend, bend) - 0.06 * np.vecdot(slope, slope)
+    power = (bend * bend - 0.06 * slope * slope) @ np.ones(_CELL, np.float32)
     ranked = np.sort(np.maximum(power, 0))
     quiet, usual = ranked[..., power.shape[2] // 4], ranked[..., power.shape[2] * 3 // 5]
     # Noise is about as strong at any moment. What comes and goes is complexes with little room between them.
@@ -105,7 +110,9 @@ def _clipped(signal_mv: Floats, rate_hz: float, blocks: Ints) -> Flags:
         at_extreme = signal_mv == extremes[:, None]
         held = at_extreme[:, 1:] & at_extreme[:, :-1]
         held[:, :margin] = held[:, -margin:] = False
-        for row in np.flatnonzero(held.any(axis=1)):
+        for row in held.any(axis=1).nonzero()[0].tolist():
+            if np.count_nonzero(held[row]) < 0.02 * rate_hz:
+                continue
             held_s = np.add.reduceat(held[row], starts, dtype=int) / rate_hz
             if np.convolve(held_s, np.ones(5)).max() < 0.025:
                 continue

@@ -1,7 +1,9 @@
 """The one type that every reader returns."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,7 +43,7 @@ class Recording:
 
     @property
     def missing_leads(self) -> tuple[str, ...]:
-        return tuple(lead for lead, first in zip(LEADS, self.signal_mv[:, 0], strict=True) if np.isnan(first))
+        return tuple(compress(LEADS, np.isnan(self.signal_mv[:, 0]).tolist()))
 
     def describe(self) -> dict[str, object]:
         """The `recording` member of a diagnosis."""
@@ -51,7 +53,7 @@ class Recording:
             "sampling_rate_hz": self.rate_hz,
             "duration_s": round(self.duration_s, 4),
             "ptp_mv": {
-                lead: None if np.isnan(ptp) else round(ptp, 4)
+                lead: None if math.isnan(ptp) else round(ptp, 4)
                 for lead, ptp in zip(LEADS, ptp_mv, strict=True)
             },
         }

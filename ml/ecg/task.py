@@ -66,7 +66,8 @@ class EcgTask(Task[Recording]):
 
     def digest(self, sample: Recording) -> str:
         """Of the independent leads in whole microvolts, so that a copy in another format or unit matches."""
-        leads_mv = np.nan_to_num(sample.signal_mv[INDEPENDENT_ROWS]).astype(np.float64)
+        leads_mv = sample.signal_mv[INDEPENDENT_ROWS].astype(np.float64)
+        leads_mv[np.isnan(leads_mv[:, 0])] = 0
         # Recorders' steps often fall on half microvolts, so round a little off that point.
         microvolts = np.floor((leads_mv - leads_mv[:, :1]) * 1000 + 0.4321)
         return hashlib.sha256(microvolts.astype("<f4").tobytes()).hexdigest()

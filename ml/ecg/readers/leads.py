@@ -20,6 +20,8 @@ _SPELLINGS = (
     | {f"c{number}": f"V{number}" for number in range(1, 7)}
     | {f"d{name}": lead for number, lead in enumerate(LEADS[:3], 1) for name in (number, lead.lower())}
 )
+_NUMBERED = [[f"{letter}{n}" for n in range(1, len(LEADS) + 1)] for letter in "VCD"]
+_DOUBTFUL = re.compile(r"[CD]\d", re.IGNORECASE)
 _FILLER = re.compile(r"mdc|ecg|ekg|lead|ableitung|einthoven|goldberger|wilson|[\W_]")
 
 
@@ -40,13 +42,13 @@ def leads_in(text: str) -> list[str]:
 
 def is_doubtful(name: str | None) -> bool:
     """C3 is V3 in Europe, but an EEG electrode in a file that also has a V3."""
-    return re.fullmatch(r"[CD]\d", name or "", re.IGNORECASE) is not None
+    return _DOUBTFUL.fullmatch(name or "") is not None
 
 
 def are_numbered(names: Sequence[str | None]) -> bool:
     """R names the columns of any matrix V1, V2... so a V12 shows that V1 is no chest lead."""
     last = [(name or "").upper() for name in names[-len(LEADS) :]]
-    return any(last == [f"{letter}{n}" for n in range(1, len(LEADS) + 1)] for letter in "VCD")
+    return last in _NUMBERED
 
 
 def duplicate_lead(lead: str) -> InputError:

@@ -19,7 +19,7 @@ _WORD = re.compile(f"({'|'.join(_SYMBOLS)})(s$)?")
 
 def millivolts_per(unit: str) -> float | None:
     """The size of `mV`, `µV`, `UV`, `microvolts` and the like, or None if this is no unit of voltage."""
-    return _MILLIVOLTS.get(_symbol(unit))
+    return _MILLIVOLTS.get(unit.lower()) or _MILLIVOLTS.get(_symbol(unit))
 
 
 def seconds_per(unit: str) -> float | None:
