@@ -7,19 +7,24 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
 from service.audits.routes import router as audits
+from service.auth.ring import KeyRing
 from service.auth.routes import router as keys
 from service.backend import Backend
 from service.datasets.routes import router as datasets
 from service.diagnoses.catalog import Catalog
 from service.diagnoses.routes import router as diagnoses
 from service.experiments.routes import router as experiments
+from service.front import Front
 from service.health import router as health
 from service.jobs.routes import router as jobs
+from service.limits import Admission
+from service.metrics import Metrics
 from service.models.operating_points import router as operating_points
 from service.models.routes import router as models
 from service.problems import answer_errors
 from service.reference import add_reference
 from service.rule_sets.routes import router as rule_sets
+from service.trail.routes import router as trail
 
 ROUTERS = (
     diagnoses,
@@ -31,6 +36,7 @@ ROUTERS = (
     operating_points,
     rule_sets,
     keys,
+    trail,
     health,
 )
 
@@ -45,6 +51,10 @@ def create_app(backend: Backend) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.backend = backend
+    app.state.keys = KeyRing(backend)
+    app.state.admission = Admission(backend.settings)
+    app.state.metrics = Metrics(backend, app.state.admission)
+    app.state.is_stopping = lambda: False
     app.state.catalog = Catalog(backend)
     # Threads of their own, so that a burst of diagnoses and the other calls cannot starve each other.
     # Two, so that one long strip blocks nobody. More would only fight over the interpreter's lock.
@@ -53,4 +63,7 @@ def create_app(backend: Backend) -> FastAPI:
     add_reference(app)
     for router in ROUTERS:
         app.include_router(router)
+    # Outside even the layer that answers a crash, which `add_middleware` cannot do.
+    build = app.build_middleware_stack
+    app.build_middleware_stack = lambda: Front(build(), app.state.metrics)  # type: ignore[method-assign]
     return app

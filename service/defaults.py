@@ -9,7 +9,9 @@ from ml.rules.language import parse
 from ml.tasks import check_same_input, get_task, tasks_taking
 from service.models.store import STARTER_NAME
 from service.models.tables import Defaults, ModelVersion
+from service.recent import outwait_readers
 from service.rule_sets.tables import RuleSetVersion
+from service.trail.operations import record
 from service.versions.operations import resolve
 
 DEFAULT_TASK = "ecg"
@@ -48,11 +50,18 @@ def choose_rule_set(session: Session, reference: str | None, task: str) -> tuple
     return row.reference, parse(row.text)
 
 
-def set_defaults(session: Session, task: str, model: str | None, rule_set: str | None) -> Defaults:
+def set_defaults(
+    session: Session, task: str, model: str | None, rule_set: str | None, author: str
+) -> Defaults:
     """None leaves that default as it is."""
     defaults = session.get(Defaults, task) or Defaults(task=task, rule_set=get_task(task).default_rules)
     choose_model_for(session, model, task)
     choose_rule_set(session, rule_set, task)
+    previous = {"model": defaults.model, "rule_set": defaults.rule_set}
     defaults.model, defaults.rule_set = model or defaults.model, rule_set or defaults.rule_set
     session.add(defaults)
+    current = {"model": defaults.model, "rule_set": defaults.rule_set}
+    if current != previous:
+        record(session, author, "defaults.changed", task, **current, previous=previous)
+    outwait_readers(session)
     return defaults

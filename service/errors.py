@@ -1,14 +1,18 @@
 """Refusals with an HTTP status of their own. Any other InputError is a 422."""
 
+from typing import ClassVar
+
 from ml.errors import InputError
 
 
 class Refusal(InputError):
     status: int
+    headers: ClassVar[dict[str, str]] = {}
 
 
 class Unauthorized(Refusal):
     status = 401
+    headers: ClassVar = {"WWW-Authenticate": "Bearer"}
 
 
 class Forbidden(Refusal):
@@ -17,6 +21,10 @@ class Forbidden(Refusal):
 
 class NotFound(Refusal):
     status = 404
+
+
+class RequestTimeout(Refusal):
+    status = 408
 
 
 class Conflict(Refusal):
@@ -29,3 +37,13 @@ class PreconditionFailed(Refusal):
 
 class TooLarge(Refusal):
     status = 413
+
+
+class TooMany(Refusal):
+    status = 429
+    headers: ClassVar = {"Retry-After": "1"}
+
+
+class Unavailable(Refusal):
+    status = 503
+    headers: ClassVar = {"Retry-After": "1"}

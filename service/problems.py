@@ -8,13 +8,15 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy.exc import IntegrityError, OperationalError
+from sqlalchemy.exc import IntegrityError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ml.errors import InputError
 from service.blobs import is_disk_full
 from service.errors import Refusal
+from service.logs import log_fields
 
 MEDIA_TYPE = "application/problem+json"
 MAX_FAULTS = 10
@@ -41,6 +43,7 @@ def problem(
     members: Mapping[str, object] | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
+    log_fields()["code"] = code
     # A message may quote what the user sent, and JSON can carry half of a surrogate pair.
     detail = detail.encode(errors="replace").decode()
     standard = {"title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
@@ -63,8 +66,7 @@ def _describe(fault: Mapping[str, Any], body: object) -> dict[str, str]:
 def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(InputError)
     async def refused(request: Request, error: InputError) -> Response:
-        status = error.status if isinstance(error, Refusal) else 422
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        status, headers = (error.status, error.headers) if isinstance(error, Refusal) else (422, None)
         return problem(status, error.code, error.message, error.details, headers)
 
     @app.exception_handler(RequestValidationError)
@@ -95,17 +97,21 @@ def answer_errors(app: FastAPI) -> None:
 
     @app.exception_handler(IntegrityError)
     async def raced(request: Request, error: IntegrityError) -> Response:
-        logger.warning("A constraint refused a write: %s", error.orig)
+        logger.warning("A constraint refused a write", exc_info=error)
         return problem(409, "conflict", "Another request changed the same thing. Send this one again.")
 
     @app.exception_handler(OperationalError)
-    async def unavailable(request: Request, error: OperationalError) -> Response:
-        logger.error("The database failed: %s", error.orig)
+    @app.exception_handler(PoolTimeout)
+    async def unavailable(request: Request, error: SQLAlchemyError) -> Response:
+        logger.error("The database failed: %s", getattr(error, "orig", error))
         detail = "The database is busy or cannot be reached. Try again shortly."
         return problem(503, "database_unavailable", detail, headers={"Retry-After": "5"})
 
     @app.exception_handler(Exception)
     async def crashed(request: Request, error: Exception) -> Response:
+        logger.error("The request broke", exc_info=error)
         if is_disk_full(error):
             return problem(507, "disk_full", "The server's disk is full. Free some space and try again.")
-        return problem(500, "internal_error", "The service failed. Its log has the cause.")
+        return problem(
+            500, "internal_error", "The service failed. Its log has the cause, under this X-Request-ID."
+        )

@@ -5,14 +5,13 @@ from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
-from starlette.concurrency import run_in_threadpool
-from starlette.types import Message
 
 from ml.errors import InputError
-from service.auth.operations import authorize
+from service.auth.operations import key_digest
 from service.auth.schemas import ROLES, Role
 from service.backend import Backend
-from service.errors import TooLarge
+from service.errors import Unauthorized
+from service.logs import log_fields
 
 SECURITY_SCHEME = "key"
 
@@ -32,38 +31,34 @@ class GuardedRoute(APIRoute):
         in_url = {parameter.alias for parameter in self.dependant.query_params}
 
         async def guarded(request: Request) -> Response:
-            header = request.headers.get("authorization", "")
-            request.state.author = await run_in_threadpool(
-                authorize, request.app.state.backend, header, roles
-            )
-            # Ignored, such an option would silently store something other than what was asked for.
-            if request.method != "GET" and (stray := request.query_params.keys() - in_url):
-                raise InputError(
-                    "invalid_request",
-                    f"This call takes no {min(stray)[:40]!r} in the URL. Send its options in the body.",
-                )
-            return await handle(_limited(request, body_mib))
+            state = request.app.state
+            caller = request.state.caller = await state.keys.check(_credential(request), roles)
+            request.state.author, log_fields()["key"] = caller.name, caller.id
+            with state.admission.admitted(request, caller.id, body_mib) as limited:
+                _check_url(request, in_url)
+                return await handle(limited)
 
         return guarded
 
 
-def _limited(request: Request, body_mib: int) -> Request:
-    # FastAPI's own limit answers in plain text, whatever the exception handlers say.
-    received = 0
+def _credential(request: Request) -> str:
+    """The digest of the key that the request presents."""
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        raise Unauthorized("missing_key", "Send an API key in the header `Authorization: Bearer KEY`.")
+    return key_digest(key)
 
-    def check(size: int) -> None:
-        if size > body_mib * 2**20:
-            raise TooLarge("body_too_large", f"The request is over this call's limit of {body_mib} MiB.")
 
-    async def receive() -> Message:
-        nonlocal received
-        message = await request.receive()
-        received += len(message.get("body", b""))
-        check(received)
-        return message
-
-    check(int(request.headers.get("content-length", 0)))
-    return Request(request.scope, receive)
+def _check_url(request: Request, known: set[str]) -> None:
+    query = request.scope["query_string"]
+    if "\0" in request.scope["path"] or b"%00" in query:  # PostgreSQL refuses to compare such a text
+        raise InputError("invalid_request", "The URL holds a NUL character. Remove it.")
+    # Ignored, such an option would silently store something other than what was asked for.
+    if query and request.method != "GET" and (stray := request.query_params.keys() - known):
+        raise InputError(
+            "invalid_request",
+            f"This call takes no {min(stray)[:40]!r} in the URL. Send its options in the body.",
+        )
 
 
 def api_router(prefix: str, tag: str) -> APIRouter:

@@ -4,6 +4,7 @@ import gc
 import shlex
 import signal
 import socket
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
@@ -33,18 +34,28 @@ def run_server(settings: Settings, host: str, port: int, with_worker: bool) -> N
     # Closing the last connection folds SQLite's log, which still has deleted rows, into the database file.
     with suppress(KeyboardInterrupt), _bind(host, port) as listener, closing(Backend(settings)) as backend:
         prepare(backend)
+        # Large uploads wait in nameless temporary files, and the system's folder is no place for them.
+        tempfile.tempdir = str(backend.cache_dir)
         with supervised_worker(settings) if with_worker else nullcontext(), _sweeping(backend):
             app = create_app(backend)
             warm_up(app)
             threadpool_limits(1)  # requests run side by side, and BLAS threads would only spin
-            # No access log: a path or a query may hold what a caller should not have put there.
+            # Its access log has paths and queries, which may hold what a caller should not have put there.
             config = uvicorn.Config(
-                app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=SHUTDOWN_S
+                app,
+                log_config=None,
+                access_log=False,
+                server_header=False,
+                ws="none",
+                timeout_lame_duck=settings.drain_s,
+                timeout_graceful_shutdown=SHUTDOWN_S,
             )
             config.load()
             gc.freeze()  # or a full collection would walk every imported object during a request
             print(_welcome(backend, _url(listener)), flush=True)
-            uvicorn.Server(config).run([listener])
+            server = uvicorn.Server(config)
+            app.state.is_stopping = lambda: server.should_exit
+            server.run([listener])
 
 
 def _bind(host: str, port: int) -> socket.socket:

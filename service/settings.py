@@ -24,6 +24,9 @@ class Settings(BaseSettings):
     lease_s: float = Field(default=30, ge=1)
     max_attempts: int = Field(default=3, ge=1)
     inference_threads: int = Field(default=1, ge=1)
+    max_requests_per_s: int = Field(default=2000, ge=1)
+    max_requests_in_flight: int = Field(default=256, ge=2)
+    drain_s: int = Field(default=0, ge=0)
 
     @field_validator("data_dir")
     @classmethod

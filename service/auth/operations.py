@@ -1,12 +1,10 @@
 """API keys. Each is 256 random bits, so a plain hash is enough to store."""
 
 import hashlib
-import hmac
 import secrets
-from collections.abc import Collection
 from datetime import MAXYEAR, timedelta
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from ml.errors import InputError
@@ -14,49 +12,23 @@ from service.auth.schemas import IssuedKey, KeyView, NewKey
 from service.auth.tables import Key
 from service.backend import Backend
 from service.database import now
-from service.errors import Conflict, Forbidden, NotFound, Unauthorized
-
-BY_DIGEST = select(Key.name, Key.roles, Key.expires_at, Key.revoked_at).where(
-    Key.digest == bindparam("digest")
-)
+from service.errors import Conflict, NotFound
+from service.recent import outwait_readers
+from service.trail.operations import record
 
 
-def _digest(key: str) -> str:
-    return hashlib.sha256(key.encode()).hexdigest()
-
-
-def authorize(backend: Backend, header: str, roles: Collection[str]) -> str:
-    """The name of the key in this Authorization header, if it has one of these roles."""
-    scheme, _, presented = header.partition(" ")
-    if scheme.lower() != "bearer" or not presented.strip():
-        raise Unauthorized("missing_key", "Send an API key in the header `Authorization: Bearer KEY`.")
-    digest = _digest(presented.strip())
-    admin_key = backend.settings.admin_key
-    if admin_key and hmac.compare_digest(digest, _digest(admin_key.get_secret_value().strip())):
-        return "admin"
-    with backend.database.engine.connect() as connection:
-        key = connection.execute(BY_DIGEST, {"digest": digest}).first()
-    if key is None:
-        raise Unauthorized("invalid_key", "This service knows no such API key. Ask an admin for one.")
-    if key.revoked_at:
-        raise Unauthorized("revoked_key", "This API key was revoked. Ask an admin for a new one.")
-    if key.expires_at and key.expires_at <= now():
-        raise Unauthorized("expired_key", "This API key has expired. Ask an admin for a new one.")
-    if not any(role in roles for role in key.roles):
-        raise Forbidden(
-            "missing_role",
-            f"This call needs the role {' or '.join(roles)}, and this key has {', '.join(key.roles)}.",
-        )
-    return str(key.name)
+def key_digest(key: str) -> str:
+    return hashlib.sha256(key.strip().encode()).hexdigest()
 
 
 def issue_key(session: Session, request: NewKey, author: str) -> IssuedKey:
     if request.expires_at and (request.expires_at <= now() or request.expires_at.year >= MAXYEAR):
         raise InputError("invalid_request", f"expires_at must lie between now and the year {MAXYEAR}.")
     secret = f"ecgdx_{secrets.token_hex(32)}"
-    key = Key(**request.model_dump(), digest=_digest(secret), author=author)
+    key = Key(**request.model_dump(), digest=key_digest(secret), author=author)
     session.add(key)
     session.flush()
+    record(session, author, "key.created", key.id, **request.model_dump(mode="json"))
     return IssuedKey(**dict(KeyView.model_validate(key)), key=secret)
 
 
@@ -68,15 +40,21 @@ def issue_trial_key(session: Session) -> str:
 
 
 def admin_key_ids(session: Session) -> set[str]:
-    """The stored admin keys that still work."""
+    """The stored admin keys that still work. Locked, so that two admins cannot revoke each other."""
     live = select(Key).where(Key.revoked_at.is_(None), Key.expires_at.is_(None) | (Key.expires_at > now()))
-    return {key.id for key in session.scalars(live) if "admin" in key.roles}
+    return {
+        key.id for key in session.scalars(live.order_by(Key.id).with_for_update()) if "admin" in key.roles
+    }
 
 
-def revoke_key(backend: Backend, session: Session, id: str) -> None:
+def revoke_key(backend: Backend, session: Session, id: str, author: str) -> None:
+    admins = admin_key_ids(session)
     key = session.get(Key, id)
     if key is None:
         raise NotFound("unknown_key", "There is no key with this id. GET /v1/keys lists them.")
-    if not backend.settings.admin_key and admin_key_ids(session) == {id}:
+    if not backend.settings.admin_key and admins == {id}:
         raise Conflict("last_admin_key", "This is the only admin key. Create another before you revoke it.")
-    key.revoked_at = key.revoked_at or now()
+    if key.revoked_at is None:
+        key.revoked_at = now()
+        record(session, author, "key.revoked", id, name=key.name)
+    outwait_readers(session)

@@ -15,13 +15,16 @@ class NewKey(Body):
     expires_at: AwareDatetime | None = None
 
 
-class KeyView(View):
+class Caller(View):
     id: str
     name: str
     roles: list[Role]
+    expires_at: datetime | None
+
+
+class KeyView(Caller):
     author: str
     created_at: datetime
-    expires_at: datetime | None
     revoked_at: datetime | None
 
 

@@ -6,7 +6,7 @@ from fastapi import Response
 from sqlalchemy import select
 
 from ml.inference.bundle import BUNDLE_FILES
-from ml.tasks import get_task
+from ml.tasks import check_same_input, get_task
 from service.defaults import set_defaults
 from service.models.schemas import DefaultsView, ModelDetail, ModelView, NewDefaults
 from service.models.tables import Defaults, ModelVersion
@@ -63,7 +63,10 @@ def list_model_activations(name: str, backend: TheBackend, paging: Paging) -> Pa
 def promote_model(name: str, body: Promotion, backend: TheBackend, author: Author) -> ModelView:
     """Promote a version, or roll back to one. It applies from the next diagnosis."""
     with backend.database.write() as session:
-        return ModelView.model_validate(versions.activate(session, ModelVersion, name, body.version, author))
+        active = versions.resolve(session, ModelVersion, name)
+        row = versions.activate(session, ModelVersion, name, body.version, author, body.note)
+        check_same_input(row.reference, row.task, active.task)  # or every caller of this name would break
+        return ModelView.model_validate(row)
 
 
 @router.get("/defaults", openapi_extra=allow())
@@ -74,8 +77,8 @@ def list_defaults(backend: TheBackend, paging: Paging) -> Page[DefaultsView]:
 
 
 @router.put("/defaults/{task}", openapi_extra=allow("admin"))
-def change_defaults(task: str, body: NewDefaults, backend: TheBackend) -> DefaultsView:
+def change_defaults(task: str, body: NewDefaults, backend: TheBackend, author: Author) -> DefaultsView:
     """A bare name follows its active version, and `name@3` stays there. A field left out is unchanged."""
     get_task(task)
     with backend.database.write() as session:
-        return DefaultsView.model_validate(set_defaults(session, task, body.model, body.rule_set))
+        return DefaultsView.model_validate(set_defaults(session, task, body.model, body.rule_set, author))

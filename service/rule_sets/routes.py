@@ -130,7 +130,7 @@ def activate_rule_set(
     """Activate a version, or roll back to one. It applies from the next diagnosis."""
     with backend.database.write() as session:
         operations.require_unchanged(session, name, if_match)
-        row = versions.activate(session, RuleSetVersion, name, body.version, author)
+        row = versions.activate(session, RuleSetVersion, name, body.version, author, body.note)
         return _tagged(session, row, response)
 
 

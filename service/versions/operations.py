@@ -7,6 +7,8 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from service.errors import NotFound
+from service.recent import outwait_readers
+from service.trail.operations import record
 from service.versions.schemas import NAME
 from service.versions.tables import Activation, Head, Versioned
 
@@ -58,16 +60,21 @@ def add_version(session: Session, row: V) -> V:
         session.add(Activation(kind=row.kind, name=row.name, version=1, author=row.author))
     session.add(row)
     session.flush()
+    record(session, row.author, f"{row.kind}.added", row.reference, active=head is None, note=row.note)
     return row
 
 
-def activate(session: Session, table: type[V], name: str, version: int, author: str) -> V:
+def activate(session: Session, table: type[V], name: str, version: int, author: str, note: str = "") -> V:
     """Promote, or roll back."""
     head = get_head(session, table, name, lock=True)
     row = resolve(session, table, f"{name}@{version}")
-    if head.active_version != version:
-        head.active_version = version
-        session.add(Activation(kind=table.kind, name=name, version=version, author=author))
+    previous, head.active_version = head.active_version, version
+    if previous != version:
+        change = {"version": version, "previous_version": previous, "author": author, "note": note}
+        session.add(Activation(kind=table.kind, name=name, **change))
+        was = f"{name}@{previous}"
+        record(session, author, f"{table.kind}.activated", row.reference, previous=was, note=note)
+    outwait_readers(session)
     return row
 
 

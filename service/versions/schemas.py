@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 from pydantic_core import PydanticCustomError
 
-from service.schemas import Body, View
+from service.schemas import Body, Note, View
 
 NAME = r"\w[\w.-]{0,63}"
 
@@ -23,6 +23,7 @@ Name = Annotated[str, AfterValidator(_check_name)]
 
 class Promotion(Body):
     version: int = Field(ge=1, lt=10**9)
+    note: Note = Field("", description="Why. It is kept in the history and the audit trail.")
 
 
 class HeadView(View):
@@ -43,5 +44,7 @@ class VersionView(View):
 class ActivationView(View):
     name: str
     version: int
+    previous_version: int | None = Field(description="Activate this one to roll back.")
     author: str
+    note: str
     created_at: datetime

@@ -45,5 +45,7 @@ class Activation(Base):
     kind: Mapped[str]
     name: Mapped[str]
     version: Mapped[int]
+    previous_version: Mapped[int | None]
     author: Mapped[str]
+    note: Mapped[str] = mapped_column(default="")
     created_at: Mapped[datetime] = mapped_column(default=now)
