@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from ml.arrays import Flags, Floats, Ints
+from ml.arrays import Flags, Floats, Ints, runs
 from ml.ecg.conditioning import RATE_HZ, Conditioned, edges, samples
 from ml.ecg.median_beat import cut, middle_of_three, outlines
 
@@ -67,8 +67,6 @@ def _power(band_mv: Floats, faulty: Flags | None) -> Floats:
 
 
 def _candidates(strength_mv: Floats) -> Ints:
-    import neurokit2  # takes a second, which commands that examine nothing should not wait for
-
     blocks = edges(len(strength_mv))
     peaks_mv = np.maximum.reduceat(strength_mv, blocks[:-1])
     # Against the neighbourhood, so that a run of weaker complexes is kept; against the strip's strong beats
@@ -79,17 +77,22 @@ def _candidates(strength_mv: Floats) -> Ints:
     least_mv = np.maximum(0.3 * nearby_mv, max(0.2 * strong_mv, _WEAKEST_MV))
     bumps = np.where(strength_mv > np.repeat(least_mv, np.diff(blocks)), strength_mv, 0)
 
-    # NeuroKit2 looks for stretches of steep slope, so each bump is handed over as a burst of oscillation.
-    # Its default spacing of 0.3 s would halve any rate over 200.
-    margin = samples(0.5)
-    bursts = np.zeros(len(bumps) + 2 * margin)
-    bursts[margin:-margin:4], bursts[margin + 2 : -margin : 4] = bumps[::4], -bumps[2::4]
-    found = neurokit2.ecg_findpeaks(
-        bursts, RATE_HZ, smoothwindow=0.02, gradthreshweight=1.0, minlenweight=0, mindelay=0
-    )["ECG_R_Peaks"].astype(int)
-    found += cut(bumps[None], found - margin, 2, 3)[:, 0].argmax(axis=1) - 2 - margin
+    found = tops(bumps)
     # A complex that an end of the strip cuts through cannot be told from the filters' own edge.
     return np.asarray(found[(found >= samples(0.05)) & (found < len(bumps) - samples(0.05))])
+
+
+def tops(bumps: Floats) -> Ints:
+    """The top of each stretch that stands above the mean of the 0.75 s around it.
+
+    This is the rule of NeuroKit2's default detector, which takes a second to import. As there, a top counts
+    by its prominence: here its height with that of its lower shoulder.
+    """
+    above = bumps > np.maximum(uniform_filter1d(bumps, samples(0.75), mode="constant"), 0)
+    around = cut(bumps[None], np.arange(0, len(bumps), 4), 2, 3)[:, 0]
+    prominence = around[:, 2] + np.minimum(around[:, 0], around[:, 4])
+    best = np.array([start + prominence[start:stop].argmax() for start, stop in runs(above[::4])], int)
+    return np.asarray(4 * best + around[best].argmax(axis=1) - 2)
 
 
 def _one_for_each_beat(candidates: Ints, strength_mv: Floats, wave_mv: Floats) -> Ints:

@@ -1,9 +1,10 @@
+import neurokit2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml.ecg.beats import find_beats
+from ml.ecg.beats import find_beats, tops
 from ml.ecg.conditioning import RATE_HZ, condition
 from ml.ecg.recording import INDEPENDENT_ROWS
 from tests.synthetic import synthetic_signal
@@ -26,6 +27,18 @@ def test_each_beat_of_an_irregular_rhythm_is_found_once(seed, intervals_s):
     beats_s = np.cumsum(intervals_s)
     beats_s = beats_s[beats_s < 9.8]
     assert found_s(synthetic_signal(seed, beats_s=beats_s, qt_ms=300)) == pytest.approx(beats_s, abs=0.04)
+
+
+@given(st.integers(0, 999), st.integers(30, 200))
+def test_the_tops_of_the_bumps_are_those_that_neurokit2_finds(seed, heart_rate_bpm):
+    conditioned = condition(synthetic_signal(seed, heart_rate_bpm=heart_rate_bpm)[INDEPENDENT_ROWS], 500)
+    strength_mv = find_beats(conditioned).strength_mv
+    bumps = np.pad(np.where(strength_mv > 0.4 * strength_mv.max(), strength_mv, 0), 100)
+    # NeuroKit2 looks for stretches of steep slope, so it gets each bump as a burst of oscillation.
+    bursts = bumps * np.resize([1, 0, -1, 0], len(bumps))
+    options = {"smoothwindow": 0.02, "gradthreshweight": 1.0, "minlenweight": 0, "mindelay": 0}
+    expected = neurokit2.ecg_findpeaks(bursts, RATE_HZ, **options)["ECG_R_Peaks"]
+    assert tops(bumps) == pytest.approx(expected, abs=2)
 
 
 @pytest.mark.parametrize("heart_rate_bpm", [25, 205, 240, 280])
