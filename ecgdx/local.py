@@ -1,6 +1,6 @@
 """Reading and diagnosing in the caller's own process, with no server."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from numpy.typing import ArrayLike
 
 from ml.ecg.recording import Recording
-from ml.files import read_path
+from ml.errors import Notice
+from ml.files import find_paths, read_path
 from ml.tasks import Hints, Sex, get_task
 
 if TYPE_CHECKING:
@@ -86,6 +87,24 @@ class LocalModel:
             self.model.check_task("ecg")
             sample = read(source, leads=leads, **stated)
         return diagnose(sample, self.model, self.rule_set, self.rule_set_name, reference)
+
+    def diagnose_files(
+        self, paths: Iterable[str | PathLike[str]], **stated: Unpack[Stated]
+    ) -> Iterator[tuple[Path, "Diagnosis | Notice"]]:
+        """Each recording in these files and folders, with its diagnosis or why it was refused.
+
+        A thousand or more are shared among the cores.
+        """
+        from ml.inference.batch import diagnose_paths
+
+        given = list(map(Path, paths))
+        found = list(find_paths(self.task, given))
+        results = diagnose_paths(found, Hints(**stated), self.model, self.rule_set, self.rule_set_name)
+        named = set(given)
+        for path, result in zip(found, results, strict=True):
+            # A folder of recordings may also hold a label table or a note.
+            if path in named or not (isinstance(result, Notice) and result.code == "not_a_recording"):
+                yield path, result
 
 
 def load_model(

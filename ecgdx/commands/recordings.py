@@ -11,7 +11,6 @@ from ecgdx.commands.terminal import out, print_json
 from ecgdx.local import inspect as inspect_recording
 from ecgdx.local import load_model, read
 from ml.errors import InputError
-from ml.files import find_paths
 
 DISCLAIMER = "For research and decision support. Not a certified medical device."
 
@@ -56,18 +55,11 @@ def diagnose(
 
     loaded = load_model(model, rules=rules)
     refused, answered = False, False
-    for path in find_paths(loaded.task, files):
-        try:
-            fields = result_fields(
-                loaded.diagnose(
-                    path, sampling_rate_hz=sampling_rate_hz, unit=unit, age_years=age_years, sex=sex
-                )
-            )
-        except InputError as error:
-            if error.code == "not_a_recording" and path not in files:
-                continue  # a label table or a note, in a folder of recordings
-            fields, refused = result_fields(error.notice), True
-        answered = True
+    for path, result in loaded.diagnose_files(
+        files, sampling_rate_hz=sampling_rate_hz, unit=unit, age_years=age_years, sex=sex
+    ):
+        fields = result_fields(result)
+        refused, answered = refused or "error" in fields, True
         if json:
             print_json({"file": str(path), **fields})
         else:

@@ -3,14 +3,15 @@
 A shard is its samples' payloads, one after another. A record says where its own lies.
 """
 
-import json
 import os
+import pickle
 import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, overload
 
 from ml.errors import InputError, Notice
@@ -59,8 +60,15 @@ class Record:
         return cls(**fields)
 
 
+_FIELDS = attrgetter(*Record.__slots__)
+_READ_AT_ONCE = 1000
+
+
 class RecordList(Sequence[Record]):
-    """A list of records in a temporary file, so that each costs eight bytes of memory."""
+    """A list of records in a temporary file, so that each costs eight bytes of memory.
+
+    The file has no name, so nothing is unpickled but what this list wrote.
+    """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
         self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
@@ -70,7 +78,7 @@ class RecordList(Sequence[Record]):
             self.append(record)
 
     def append(self, record: Record) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(json.dumps(record.to_json()).encode()))
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(_FIELDS(record))))
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -83,8 +91,17 @@ class RecordList(Sequence[Record]):
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         position = range(len(self))[index]
-        start, end = self._ends[position : position + 2]
-        return Record.from_json(json.loads(os.pread(self._file.fileno(), end - start, start)))
+        return next(self._read(position, 1))
+
+    def __iter__(self) -> Iterator[Record]:
+        for position in range(0, len(self), _READ_AT_ONCE):
+            yield from self._read(position, _READ_AT_ONCE)
+
+    def _read(self, position: int, count: int) -> Iterator[Record]:
+        ends = self._ends[position : position + count + 1]
+        content = os.pread(self._file.fileno(), ends[-1] - ends[0], ends[0])
+        for start, end in pairwise(ends):
+            yield Record(*pickle.loads(content[start - ends[0] : end - ends[0]]))
 
 
 @dataclass(frozen=True, eq=False)

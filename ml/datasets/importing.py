@@ -1,19 +1,19 @@
 """Importing a folder: every sample in it goes into a shard, and every other file into the report."""
 
 import posixpath
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from ml.batching import in_order, in_runs
 from ml.datasets.archives import is_archive
 from ml.datasets.dataset import Record, RecordList
 from ml.datasets.folders import walk
 from ml.datasets.names import record_names
-from ml.datasets.shards import Batch, Origin, write_shard
+from ml.datasets.shards import Order, Origin, write_shard
 from ml.errors import InputError, Notice
 from ml.files import FolderFiles, foreign_task
 from ml.labels.shapes import is_label_table
@@ -21,17 +21,12 @@ from ml.listing import listing
 from ml.tasks import Annotation, get_task
 
 SHARD_RECORDS = 128
-RECORDS_PER_PROCESS = 1000
-"""Starting a process costs about as much as reading a few hundred recordings."""
-MAX_PROCESSES = 8
 UNPACKING_SHARE = 0.15
 """Of an import's progress."""
 
 _NESTED = Notice(
     "nested_archive", "Archives inside a folder or an archive are not opened. Import it by itself."
 )
-
-_Work = tuple[Origin, list[tuple[str, str]], dict[str, str], Path]
 
 
 @dataclass
@@ -96,22 +91,21 @@ def import_folder(
     for mask in origin.not_assessed if names else ():
         mask.require_any(names)
 
-    def work() -> Iterator[_Work]:
-        for start in range(0, len(paths), SHARD_RECORDS):
-            run = slice(start, start + SHARD_RECORDS)
-            entries = list(zip(paths[run], names[run], strict=True))
-            taken = {name: known[name] for _, name in entries if name in known}
-            yield origin, entries, taken, shards / f"{start // SHARD_RECORDS:06}.shard"
-
-    with closing(_write_shards(work(), len(paths) // RECORDS_PER_PROCESS)) as batches:
-        for done, (shard, batch) in enumerate(batches, 1):
+    work = (
+        Order(
+            entries, {name: known[name] for _, name in entries if name in known}, shards / f"{index:06}.shard"
+        )
+        for index, entries in enumerate(in_runs(zip(paths, names, strict=True), SHARD_RECORDS))
+    )
+    with closing(in_order(partial(write_shard, origin), work, len(paths))) as batches:
+        for done, batch in enumerate(batches, 1):
             for record in batch.records:
                 imported.records.append(annotated(record, annotations.get(record.name)))
             for record in batch.repeats:
                 imported.repeats.append(annotated(record, annotations.get(record.name)))
             imported.refused += batch.refused
             unused -= batch.opened
-            (on_shard if batch.records else Path.unlink)(shard)
+            (on_shard if batch.records else Path.unlink)(batch.shard)
             on_progress(UNPACKING_SHARE + (1 - UNPACKING_SHARE) * min(done * SHARD_RECORDS / len(paths), 1))
     _sort_leftovers(imported, unused, FolderFiles(origin.folder, origin.follow_links))
     imported.annotated = {name: annotations[name] for name in (annotations.keys() & known) - set(names)}
@@ -163,26 +157,3 @@ def _holds_labels(files: FolderFiles, path: str) -> bool:
         return is_label_table(files[path])
     except (InputError, KeyError):
         return False
-
-
-def _write_shards(work: Iterator[_Work], processes: int) -> Generator[tuple[Path, Batch], None, None]:
-    """In order, with only a few shards ahead of the caller."""
-    # Unlike multiprocessing, loky neither forks a threaded parent nor runs its main module again.
-    from joblib.externals import loky
-
-    processes = min(processes, MAX_PROCESSES, loky.cpu_count())
-    if processes < 2:
-        yield from ((arguments[-1], write_shard(*arguments)) for arguments in work)
-        return
-    one_thread = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-    # The timeout ends processes whose parent was killed.
-    pool = loky.ProcessPoolExecutor(processes, timeout=60, env=one_thread)
-    try:
-        submitted = ((arguments[-1], pool.submit(write_shard, *arguments)) for arguments in work)
-        pending = deque(islice(submitted, 2 * processes))
-        while pending:
-            shard, future = pending.popleft()
-            pending.extend(islice(submitted, 1))
-            yield shard, future.result()
-    finally:
-        pool.shutdown()

@@ -1,17 +1,21 @@
 """Reading a batch of files into one shard. This is the work that an import shares among processes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from ml.batching import handfuls
 from ml.datasets.dataset import Record
 from ml.datasets.identity import hash_patient, hash_visits
 from ml.errors import InputError, Notice
 from ml.files import FolderFiles
 from ml.labels.options import Mask
-from ml.tasks import Hints, Task, get_task
+from ml.tasks import Hints, Sample, Task, get_task
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,20 @@ class Origin:
     not_assessed: tuple[Mask, ...] = ()
 
 
+@dataclass(frozen=True)
+class Order:
+    """What to make one shard of."""
+
+    entries: Sequence[tuple[str, str]]
+    """Paths, with their records' names."""
+    known: Mapping[str, str]
+    """The digests of those names that are taken."""
+    shard: Path
+
+
 @dataclass
 class Batch:
+    shard: Path
     records: list[Record] = field(default_factory=list)
     repeats: list[Record] = field(default_factory=list)
     """Records that the dataset already has, by name and signal. The shard does not hold them."""
@@ -57,40 +73,31 @@ def name_taken(name: str) -> Notice:
     )
 
 
-def write_shard(
-    origin: Origin, entries: Sequence[tuple[str, str]], known: Mapping[str, str], shard: Path
-) -> Batch:
-    """`entries` are paths with their records' names, and `known` the digests of names that are taken."""
-    task, files, batch = get_task(origin.task), _WatchedFiles(origin), Batch()
-    with shard.open("wb") as out:
-        for path, name in entries:
-            try:
-                payload, facts = _read(task, path, files, origin)
-            except InputError as error:
-                batch.refused.append((path, error.notice))
+def write_shard(origin: Origin, order: Order) -> Batch:
+    task, files, batch = get_task(origin.task), _WatchedFiles(origin), Batch(order.shard)
+    samples = (((path, name), _attempt(task.read, path, files, origin.hints)) for path, name in order.entries)
+    with order.shard.open("wb") as out:
+        for (path, name), sample in chain.from_iterable(handfuls(samples)):
+            described = sample if isinstance(sample, Notice) else _attempt(_describe, task, sample, origin)
+            if isinstance(described, Notice):
+                batch.refused.append((path, described))
                 continue
-            except ImportError:
-                raise
-            except Exception as error:
-                # Its text may quote the file, and so a patient.
-                message = f"The file could not be read ({type(error).__name__})."
-                batch.refused.append((path, Notice("unreadable_file", message)))
-                continue
+            payload, facts = described
             masked = tuple(
                 label for mask in origin.not_assessed if mask.covers(name) for label in mask.labels
             )
             record = Record(
                 name=name,
-                shard=shard.name,
+                shard=order.shard.name,
                 offset=out.tell(),
                 size=len(payload),
                 not_assessed=masked,
                 **facts,
             )
-            if name not in known:
+            if name not in order.known:
                 out.write(payload)
                 batch.records.append(record)
-            elif known[name] == record.digest:
+            elif order.known[name] == record.digest:
                 batch.repeats.append(record)
             else:
                 batch.refused.append((path, name_taken(name)))
@@ -98,8 +105,19 @@ def write_shard(
     return batch
 
 
-def _read(task: Task[Any], path: str, files: FolderFiles, origin: Origin) -> tuple[bytes, dict[str, Any]]:
-    sample = task.read(path, files, origin.hints)
+def _attempt(step: Callable[..., T], *arguments: object) -> T | Notice:
+    try:
+        return step(*arguments)
+    except InputError as error:
+        return error.notice
+    except ImportError:
+        raise
+    except Exception as error:
+        # Its text may quote the file, and so a patient.
+        return Notice("unreadable_file", f"The file could not be read ({type(error).__name__}).")
+
+
+def _describe(task: Task[Any], sample: Sample, origin: Origin) -> tuple[bytes, dict[str, Any]]:
     examination = task.examine(sample)
     patient = hash_patient(origin.key, sample.patient_id)
     return task.encode(sample), {

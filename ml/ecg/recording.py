@@ -42,6 +42,10 @@ class Recording:
         return float(self.signal_mv.shape[1] / self.rate_hz)
 
     @property
+    def size_bytes(self) -> int:
+        return self.signal_mv.nbytes
+
+    @property
     def missing_leads(self) -> tuple[str, ...]:
         return tuple(compress(LEADS, np.isnan(self.signal_mv[:, 0]).tolist()))
 

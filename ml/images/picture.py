@@ -23,6 +23,10 @@ class Picture:
 
     age_years = sex = coded_labels = patient_id = acquired_at = None
 
+    @property
+    def size_bytes(self) -> int:
+        return 4 * self.pixels.width * self.pixels.height + len(self.jpeg or b"")
+
     def describe(self) -> dict[str, object]:
         return {"format": self.format, "width": self.width, "height": self.height}
 

@@ -1,23 +1,72 @@
-"""Diagnosing a whole dataset, and writing the results."""
+"""Diagnosing many files or a whole dataset, and writing the results."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from importlib.util import find_spec
 from itertools import chain
+from pathlib import Path
 from typing import Any, Literal
 
+from ml.batching import HANDFUL, handfuls, in_order, in_runs
 from ml.datasets.dataset import Dataset, Record
-from ml.errors import Notice
+from ml.errors import InputError, Notice
+from ml.files import read_path
 from ml.inference.diagnosis import Diagnosis, diagnose_many, result_fields
 from ml.inference.model import Model
 from ml.inference.windows import Forward
 from ml.rules.formula import RuleSet
 from ml.tables import write_csv
-from ml.tasks import MEASUREMENTS, has_extra
+from ml.tasks import MEASUREMENTS, Hints, Sample, has_extra
 
-CHUNK_BYTES = 8 * 2**20
-CHUNK_RECORDS = 256
-"""About how much of a dataset is in memory at once. A stored sample may be compressed."""
+
+@dataclass(frozen=True)
+class _Diagnoser:
+    """All that a process needs to take its share of a batch."""
+
+    model: Model
+    rule_set: RuleSet
+    rule_set_name: str | None
+    device: str | None = None
+    """Where torch runs the network. Without one, ONNX Runtime does."""
+
+    @cached_property
+    def forward(self) -> Forward:
+        if self.device is None:
+            return self.model.logits
+        from ml.training.export import torch_forward
+
+        return torch_forward(self.model.folder, self.model.card, self.device)
+
+    def stored(self, part: Dataset) -> list[Diagnosis | Notice]:
+        return list(self._each(part.samples()))
+
+    def files(self, hints: Hints, paths: Sequence[Path]) -> list[Diagnosis | Notice]:
+        def read(path: Path) -> Sample | Notice:
+            try:
+                sample: Sample = read_path(self.model.task, path, hints)
+            except InputError as error:
+                return error.notice
+            return sample
+
+        return list(self._each(map(read, paths)))
+
+    def _each(self, samples: Iterable[Sample | Notice]) -> Iterator[Diagnosis | Notice]:
+        for handful in handfuls(enumerate(samples)):
+            read = [sample for _, sample in handful if not isinstance(sample, Notice)]
+            results = diagnose_many(read, self.model, self.rule_set, self.rule_set_name, self.forward)
+            yield from (sample if isinstance(sample, Notice) else next(results) for _, sample in handful)
+
+
+def diagnose_paths(
+    paths: Sequence[Path], hints: Hints, model: Model, rule_set: RuleSet, rule_set_name: str | None
+) -> Iterator[Diagnosis | Notice]:
+    """For each of the user's own files its diagnosis, or why it was refused."""
+    work = partial(_Diagnoser(model, rule_set, rule_set_name).files, hints)
+    with closing(in_order(work, in_runs(paths, HANDFUL), len(paths))) as parts:
+        yield from chain.from_iterable(parts)
 
 
 def diagnose_records(
@@ -30,15 +79,12 @@ def diagnose_records(
 ) -> Iterator[Diagnosis | Notice]:
     """For each record its diagnosis, or why it was refused."""
     model.check_task(dataset.task)
-    forward = _fastest_forward(model)
-    chunk, size = [], 0
-    for done, (record, sample) in enumerate(zip(records, dataset.samples(records), strict=True), 1):
-        chunk.append(sample)
-        size += record.size
-        if size >= CHUNK_BYTES or len(chunk) == CHUNK_RECORDS or done == len(records):
-            yield from diagnose_many(chunk, model, rule_set, rule_set_name, forward)
-            on_progress(done / len(records))
-            chunk, size = [], 0
+    work = _Diagnoser(model, rule_set, rule_set_name, _gpu(model)).stored
+    shares = (replace(dataset, records=run) for run in in_runs(records, HANDFUL))
+    with closing(in_order(work, shares, len(records))) as parts:
+        for done, part in enumerate(parts, 1):
+            yield from part
+            on_progress(min(done * HANDFUL / len(records), 1))
 
 
 def diagnose_dataset(
@@ -89,13 +135,10 @@ def _cells(row: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _fastest_forward(model: Model) -> Forward:
-    """Torch on a GPU, if there is one. On a CPU, ONNX Runtime is faster."""
-    if find_spec("torch") and has_extra(model.task):
-        from ml.training.device import best_device
+def _gpu(model: Model) -> str | None:
+    """Torch's name for the GPU, if there is one. On a CPU, ONNX Runtime is faster."""
+    if not find_spec("torch") or not has_extra(model.task):
+        return None
+    from ml.training.device import best_device
 
-        if (device := best_device()).type == "cuda":
-            from ml.training.export import torch_forward
-
-            return torch_forward(model.folder, model.card, device)
-    return model.logits
+    return "cuda" if best_device().type == "cuda" else None

@@ -34,6 +34,10 @@ class Model:
                 "bad_bundle", f"The bundle's {ONNX} is damaged. Download or train it again."
             ) from None
 
+    def __reduce__(self) -> tuple[type["Model"], tuple[Path, str]]:
+        """Another process opens the bundle itself."""
+        return Model, (self.folder, self.name)
+
     def _decoder(self, rule_set: RuleSet) -> Decoder:
         return Decoder(rule_set, self.labels, {term.label: term.name for term in self.card.terms})
 

@@ -62,7 +62,7 @@ def read_network(folder: Path, card: Card) -> Network:
     return network.eval()
 
 
-def torch_forward(folder: Path, card: Card, device: torch.device) -> Forward:
+def torch_forward(folder: Path, card: Card, device: torch.device | str) -> Forward:
     """The bundle's calibrated logits, computed in torch."""
     network = read_network(folder, card).to(device)
     slopes, intercepts = np.array([card.calibration[label] for label in card.labels], np.float32).T

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from ml import batching
 from ml.datasets import importing
 from ml.datasets.local import open_local, read_label_table
 from ml.ecg.task import EcgTask
@@ -87,7 +88,7 @@ def test_a_fault_in_a_reader_costs_one_file_and_echoes_nothing(folder, load, mon
 def test_several_processes_started_from_a_thread_give_the_same_records(folder, load, monkeypatch):
     monkeypatch.setattr(importing, "SHARD_RECORDS", 2)
     alone = list(load(folder)[0].records)
-    monkeypatch.setattr(importing, "RECORDS_PER_PROCESS", 3)
+    monkeypatch.setattr(batching, "SAMPLES_PER_PROCESS", 3)
     with ThreadPoolExecutor(1) as thread:
         dataset = thread.submit(load, folder).result()[0]
     assert list(dataset.records) == alone
