@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy import fft
+from scipy import fft, linalg
 
 from ml.arrays import Floats
 from ml.ecg.recording import INDEPENDENT_LEADS, LEADS, Recording
@@ -55,7 +55,11 @@ def remove_wander(signal_mv: Floats, cycles_per_sample: float) -> Floats:
 @lru_cache(maxsize=32)
 def _slow_waves(samples: int, cycles_per_sample: float) -> Floats:
     """`[samples, waves]`: orthonormal Slepian sequences, with a few to spare so that the fit is close."""
-    from scipy.signal.windows import dpss  # slow to import
-
-    half_bandwidth = samples * cycles_per_sample
-    return np.asarray(dpss(samples, half_bandwidth, round(2.4 * half_bandwidth + 2)).T, np.float32)
+    # Slepian's tridiagonal matrix, as `scipy.signal.windows.dpss` solves it. That takes 0.4 s to import.
+    time, count = np.arange(samples), round(2.4 * samples * cycles_per_sample + 2)
+    diagonal = ((samples - 1) / 2 - time) ** 2 * np.cos(2 * np.pi * cycles_per_sample)
+    beside = time[1:] * (samples - time[1:]) / 2
+    _, waves = linalg.eigh_tridiagonal(
+        diagonal, beside, select="i", select_range=(samples - count, samples - 1)
+    )
+    return np.asarray(waves, np.float32)

@@ -10,6 +10,7 @@ from service.backend import Backend
 from service.defaults import DEFAULT_TASK, choose_model, choose_rule_set
 from service.models.store import load_model
 from service.models.tables import Defaults
+from service.recent import Recent
 from service.versions.tables import Activation
 
 MAX_MODELS = 8
@@ -21,10 +22,11 @@ MEANINGS = select(
 
 
 class Catalog:
-    """One small query a request tells whether any process has promoted a version or changed a default."""
+    """One small query, made at most every `FRESH_S`, tells whether any process has changed what a name means."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
+        self._meanings = Recent(self._read_meanings)
         self._resolved = lru_cache(maxsize=256)(self._resolve)
         self._loaded = lru_cache(maxsize=MAX_MODELS)(self._load)
 
@@ -32,10 +34,12 @@ class Catalog:
         self, model: str | None, rule_set: str | None, task: str = DEFAULT_TASK
     ) -> tuple[Model, RuleSet, str]:
         """The model, the rules and the rules' version. `task` says whose default model is meant."""
-        with self.backend.database.engine.connect() as connection:
-            meanings = tuple(connection.execute(MEANINGS))
-        model, rule_set, rules = self._resolved(model, rule_set, task, meanings)
+        model, rule_set, rules = self._resolved(model, rule_set, task, self._meanings.get(None))
         return self._loaded(model), rules, rule_set
+
+    def _read_meanings(self, _: None) -> tuple[object, ...]:
+        with self.backend.database.engine.connect() as connection:
+            return tuple(map(tuple, connection.execute(MEANINGS)))
 
     def _resolve(
         self, model: str | None, rule_set: str | None, task: str, meanings: object
