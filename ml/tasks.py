@@ -155,6 +155,10 @@ class Task(Protocol[S]):
     def read(self, name: str, files: Mapping[str, bytes], hints: Hints) -> S:
         """Read the sample that `find` named. `files` is all that may be opened."""
 
+    def can_preprocess(self, sample: S) -> bool:
+        """A quick check. What fails it, `examine` refuses."""
+        return True
+
     def examine(self, sample: S) -> Examination: ...
 
     def encode(self, sample: S) -> bytes:

@@ -27,11 +27,9 @@ def examine(recording: Recording, weights: Weights | None = None) -> Examination
     `weights` replace the shipped delineator's, to cross-validate it.
     """
     unmeasured: dict[str, float | None] = dict.fromkeys(MEASUREMENTS)
-    if refusal := refusals.incomplete(recording):
+    if refusal := refusals.unworkable(recording):
         return Examination(unmeasured, recording.warnings, refusal=refusal)
     signal_mv, rate_hz = recording.signal_mv, recording.rate_hz
-    if refusal := refusals.beyond_any_scale(signal_mv):
-        return Examination(unmeasured, recording.warnings, refusal=refusal)
     conditioned = condition(signal_mv, rate_hz)
     if refusal := refusals.wrong_scale(conditioned):
         return Examination(unmeasured, recording.warnings, refusal=refusal)

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from ml.arrays import Flags, Floats
+from ml.arrays import Flags
 from ml.ecg.alerts import CHECK_THE_PATIENT, Rhythm
 from ml.ecg.beats import find_beats
 from ml.ecg.conditioning import Conditioned
@@ -32,19 +32,15 @@ def leads_are(flags: Flags) -> str:
     return f"Leads {', '.join(others)} and {last} are" if others else f"Lead {last} is"
 
 
-def incomplete(recording: Recording) -> Notice | None:
+def unworkable(recording: Recording) -> Notice | None:
+    """Too incomplete or too short to filter, or so large that arithmetic on it would overflow."""
     if missing := recording.missing_leads:
         needs = "A diagnosis needs I, II and V1 to V6."
         return Notice("missing_leads", f"{leads_are(np.isin(LEADS, missing))} missing. {needs}")
     if recording.signal_mv.shape[1] < int(SHORTEST_S * recording.rate_hz):
         needs = f"A diagnosis needs {SHORTEST_S} s or more."
         return Notice("too_short", f"The recording lasts {recording.duration_s:.3g} s. {needs}")
-    return None
-
-
-def beyond_any_scale(signal_mv: Floats) -> Notice | None:
-    """Values so large that arithmetic on them would overflow."""
-    largest_mv = max(float(signal_mv.max()), -float(signal_mv.min()))
+    largest_mv = max(float(recording.signal_mv.max()), -float(recording.signal_mv.min()))
     return _impossible_amplitude(largest_mv, "large") if largest_mv > 1e9 else None
 
 

@@ -44,6 +44,11 @@ class EcgTask(Task[Recording]):
 
         return read(name, files, hints)
 
+    def can_preprocess(self, sample: Recording) -> bool:
+        from ml.ecg.refusals import unworkable
+
+        return unworkable(sample) is None
+
     def examine(self, sample: Recording) -> Examination:
         from ml.ecg.examination import examine
 

@@ -1,8 +1,11 @@
 """The one `diagnose()`: examine, predict, decode each segment, then let the task withhold what is unsafe."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 from uuid import uuid4
 
@@ -64,16 +67,30 @@ def diagnose(
 def diagnose_many(
     samples: Sequence[Sample], model: Model, rule_set: RuleSet, rule_set_name: str | None, forward: Forward
 ) -> Iterator[Diagnosis | Notice]:
-    """For each sample its diagnosis, or why it was refused. The network sees them together."""
+    """For each sample its diagnosis, or why it was refused. The network sees them together.
+
+    It needs no interpreter lock, so it runs on another core, or on the GPU, while they are examined.
+    """
     task, settings = model.task, model.card.preprocessing
-    examined = [(sample, task.examine(sample)) for sample in samples]
-    fit = [task.preprocess(sample, settings) for sample, examination in examined if not examination.refusal]
-    logits = iter(segment_logits(forward, task, model.labels, fit))
+    windows = {
+        place: task.preprocess(sample, settings)
+        for place, sample in enumerate(samples)
+        if task.can_preprocess(sample)
+    }
+    asked = _helpers(os.getpid()).submit(segment_logits, forward, task, model.labels, [*windows.values()])
+    examinations = [task.examine(sample) for sample in samples]
+    logits = dict(zip(windows, asked.result(), strict=True))
     decoder = model.decoder(rule_set)
-    for sample, examination in examined:
+    for place, (sample, examination) in enumerate(zip(samples, examinations, strict=True)):
         yield examination.refusal or _conclude(
-            sample, examination, expit(next(logits).astype(np.float64)), model, decoder, rule_set_name
+            sample, examination, expit(logits[place].astype(np.float64)), model, decoder, rule_set_name
         )
+
+
+@cache
+def _helpers(pid: int) -> ThreadPoolExecutor:
+    """One pool for each process, since a forked one inherits no threads."""
+    return ThreadPoolExecutor(thread_name_prefix="network")
 
 
 def result_fields(result: Diagnosis | Notice) -> dict[str, Any]:

@@ -32,6 +32,22 @@ def test_a_rhythm_that_a_rule_adds_silences_no_alert_and_no_measurement(diagnose
     assert diagnosis.measurements["pr_ms"] is not None
 
 
+@pytest.mark.parametrize(
+    ("gain", "code"),
+    [
+        (0, "no_organised_rhythm"),
+        (1e-3, "impossible_amplitude"),
+        (1e8, "impossible_amplitude"),
+        (1e11, "impossible_amplitude"),
+        (np.nan, "missing_leads"),
+    ],
+)
+def test_an_unfit_recording_is_refused_though_the_network_runs_before_that_is_known(gain, code):
+    model, recording = open_model(), Recording(synthetic_signal() * np.float32(gain), 500, "test")
+    [refusal] = diagnose_many([recording], model, parse(""), None, model.logits)
+    assert refusal.code == code
+
+
 def test_a_rule_that_swaps_one_rhythm_for_another_raises_no_alert(diagnose):
     found, diagnosis = diagnose("heart_rate_bpm < 100 -> not STach\nSTach or NSR", STach=0.9)
     assert (found, diagnosis.alerts) == ({"NSR"}, [])
