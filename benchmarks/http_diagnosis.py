@@ -2,8 +2,8 @@
 
     python -m benchmarks.http_diagnosis DATA/cinc/chapman [--peer-python PYTHON]
 
-The folder holds WFDB recordings. The peer needs an environment of its own, with torch_ecg, neurokit2,
-fastapi, uvicorn[standard] and python-multipart. Memory is read from /proc, so this needs Linux.
+The folder holds WFDB recordings. benchmarks/peer.py says what the peer's Python needs. The servers take
+turns, so that a slow minute of the machine costs them alike.
 """
 
 import argparse
@@ -11,78 +11,106 @@ import http.client
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx2
 import numpy as np
 
+from benchmarks.timing import peak_mb, peer_command, print_header, print_row, seconds, use_default_threads
 from tests.service.processes import Server, bearer
 
-RECORDINGS = 200
 CLIENTS = 4
+TURNS = 5
 
 
-def send(address, path, key, bodies):
-    """The milliseconds that each successful request took, sent in turn on one connection."""
-    connection, times_ms = http.client.HTTPConnection(address), []
-    for body, headers in bodies:
-        start = time.perf_counter()
-        connection.request("POST", path, body, {**headers, **bearer(key)})
-        response = connection.getresponse()
-        response.read()
-        if response.status == 200:
-            times_ms.append(1000 * (time.perf_counter() - start))
-        else:
-            connection.close()
-    return times_ms
+@dataclass
+class Target:
+    name: str
+    pid: int
+    address: str
+    path: str = "/v1/diagnoses"
+    key: str = "none"
+    times_ms: list[float] = field(default_factory=list)
+    loaded_s: float = 0
+
+    def send(self, bodies):
+        """The milliseconds that each successful request took, sent in turn on one connection."""
+        times_ms = []
+        with closing(http.client.HTTPConnection(self.address)) as connection:
+            for body, headers in bodies:
+                start = time.perf_counter()
+                connection.request("POST", self.path, body, {**headers, **bearer(self.key)})
+                response = connection.getresponse()
+                response.read()
+                if response.status == 200:
+                    times_ms.append(1000 * (time.perf_counter() - start))
+                else:
+                    connection.close()
+        return times_ms
+
+    def take_turn(self, bodies):
+        self.send(bodies[:2])
+        self.times_ms += self.send(bodies)
+        shares = [bodies[client::CLIENTS] for client in range(CLIENTS)]
+        with ThreadPoolExecutor(CLIENTS) as pool:
+            self.loaded_s += seconds(lambda: list(pool.map(self.send, shares)))
 
 
-def measure(name, pid, address, path, key, bodies):
-    send(address, path, key, bodies[:5])
-    times_ms = send(address, path, key, bodies)
-    start = time.perf_counter()
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(lambda client: send(address, path, key, bodies[client::CLIENTS]), range(CLIENTS)))
-    rate = len(bodies) / (time.perf_counter() - start)
-    peak_kib = int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0])
-    peak_mb = peak_kib * 1024 / 1e6
-    median, slow = np.percentile(times_ms, [50, 99])
-    print(f"| {name} | {len(times_ms)} | {median:.1f} ms | {slow:.1f} ms | {rate:.0f} | {peak_mb:.0f} MB |")
+def form(header):
+    files = [("files", (path.name, path.read_bytes())) for path in header.parent.glob(f"{header.stem}.*")]
+    request = httpx2.Request("POST", "http://x", files=files)
+    return request.read(), {"Content-Type": request.headers["Content-Type"]}
+
+
+def start_ours(stack):
+    server = stack.enter_context(Server(Path(stack.enter_context(TemporaryDirectory())), "--no-worker"))
+    stack.callback(server.log.write_text, "")  # or its line for each request would be printed
+    key = server.client.post("/v1/keys", json={"name": "benchmark", "roles": ["diagnose"]}).json()["key"]
+    return Target("ecgdx", server.process.pid, server.url.removeprefix("http://"), key=key)
+
+
+def start_peers(stack, python):
+    peer = stack.enter_context(subprocess.Popen(peer_command(python), stdout=subprocess.PIPE, text=True))
+    stack.callback(peer.terminate)
+    address = f"127.0.0.1:{next(int(line) for line in peer.stdout if line.strip().isdigit())}"
+    return [
+        Target("The peer", peer.pid, address),
+        Target("The peer, measuring nothing", peer.pid, address, "/v1/diagnoses?measure=false"),
+    ]
+
+
+def report(targets):
+    print_header("Server", "Answered", "Median", "99th percentile", "Requests a second", "Peak memory")
+    for target in targets:
+        times = (f"{ms:.1f} ms" for ms in np.percentile(target.times_ms, [50, 99]))
+        rate = f"{len(target.times_ms) / target.loaded_s:.0f}"
+        print_row(target.name, len(target.times_ms), *times, rate, f"{peak_mb(target.pid):.0f} MB")
+    ours, *peers = targets
+    for peer in peers:
+        latency = np.median(peer.times_ms) / np.median(ours.times_ms)
+        rate = len(ours.times_ms) / ours.loaded_s / (len(peer.times_ms) / peer.loaded_s)
+        print(f"{peer.name}: ecgdx is {latency:.1f}x as fast in latency and {rate:.1f}x in requests a second")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer-python")
+    parser.add_argument("--count", type=int, default=200)
     arguments = parser.parse_args()
-    bodies = []
-    for header in sorted(arguments.folder.rglob("*.hea"))[:RECORDINGS]:
-        files = [("files", (path.name, path.read_bytes())) for path in header.parent.glob(f"{header.stem}.*")]
-        request = httpx2.Request("POST", "http://x", files=files)
-        bodies.append((request.read(), {"Content-Type": request.headers["Content-Type"]}))
-
-    print("| Server | Answered | Median | 99th percentile | Requests a second | Peak memory |")
-    print("|---" * 6 + "|")
-    with TemporaryDirectory() as scratch, Server(Path(scratch), "--no-worker") as server:
-        key = server.client.post("/v1/keys", json={"name": "benchmark", "roles": ["diagnose"]}).json()["key"]
-        measure("ecgdx", server.process.pid, server.url.removeprefix("http://"), "/v1/diagnoses", key, bodies)
-    if arguments.peer_python:
-        command = [arguments.peer_python, "-P", "-W", "ignore", Path(__file__).with_name("peer.py")]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as peer:
-            try:
-                address = f"127.0.0.1:{next(int(line) for line in peer.stdout if line.strip().isdigit())}"
-                measure("The peer", peer.pid, address, "/v1/diagnoses", "none", bodies)
-                measure(
-                    "The peer, measuring nothing",
-                    peer.pid,
-                    address,
-                    "/v1/diagnoses?measure=false",
-                    "none",
-                    bodies,
-                )
-            finally:
-                peer.terminate()
+    bodies = [form(header) for header in sorted(arguments.folder.rglob("*.hea"))[: arguments.count]]
+    use_default_threads()
+    with ExitStack() as stack:
+        targets = [start_ours(stack)]
+        if arguments.peer_python:
+            targets += start_peers(stack, arguments.peer_python)
+        for turn in range(TURNS):
+            for target in targets:
+                target.take_turn(bodies[turn::TURNS])
+        report(targets)
 
 
 if __name__ == "__main__":
