@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, astuple, fields, replace
 
 import numpy as np
+from pydantic_core import from_json
 
 from ml.arrays import NOT_ASSESSED
 from ml.audit.entries import Entry
@@ -20,7 +21,7 @@ def dump_entries(entries: Iterable[Entry]) -> bytes:
 
 
 def load_entries(content: bytes) -> list[Entry]:
-    return [Entry(**json.loads(line)) for line in content.splitlines()]
+    return [Entry(**from_json(line)) for line in content.splitlines()]
 
 
 def entries_csv(entries: Iterable[Entry]) -> Iterator[str]:

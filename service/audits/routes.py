@@ -2,12 +2,12 @@ from fastapi import Response
 from pydantic import Field
 
 from ml.audit.corrections import entries_csv
-from service.audits.operations import correct, open_audit
-from service.audits.schemas import Acceptance, EntryView
+from service.audits.operations import correct, judge, open_audit, require_correction
+from service.audits.schemas import Acceptance, EntryPage, EntryView, Judgement, Shown
 from service.datasets.label_sets import add_label_set
 from service.datasets.schemas import LabelSetView
 from service.routing import Author, TheBackend, allow, api_router
-from service.schemas import Page, Paging
+from service.schemas import Paging
 
 router = api_router("/audits", "audits")
 
@@ -17,11 +17,23 @@ class CorrectedView(LabelSetView):
 
 
 @router.get("/{id}/entries", openapi_extra=allow("train"))
-def list_entries(id: str, backend: TheBackend, paging: Paging) -> Page[EntryView]:
-    """An `audit` job's records, from the likeliest to be wrong."""
-    entries = open_audit(backend, id).entries
-    items = [EntryView.model_validate(entry) for entry in entries[paging.offset :][: paging.limit]]
-    return Page(items=items, total=len(entries), limit=paging.limit, offset=paging.offset)
+def list_entries(id: str, backend: TheBackend, paging: Paging, show: Shown = "all") -> EntryPage:
+    """An `audit` job's records, from the likeliest to be wrong, or only its corrections with one verdict."""
+    audit = open_audit(backend, id)
+    entries = audit.shown(show)
+    items = [
+        EntryView(**vars(entry), verdict=audit.verdicts.get(entry.rank))
+        for entry in entries[paging.offset :][: paging.limit]
+    ]
+    return EntryPage(items=items, total=len(entries), corrections=audit.tally(), **vars(paging))
+
+
+@router.put("/{id}/verdicts/{rank}", status_code=204, openapi_extra=allow("train"))
+def judge_correction(id: str, rank: int, body: Judgement, backend: TheBackend, author: Author) -> None:
+    """Mark one entry's correction as accepted or rejected. No label changes until a label set is made."""
+    require_correction(backend, id, rank)
+    with backend.database.write() as session:
+        judge(session, id, rank, body.verdict, author)
 
 
 @router.get("/{id}/export", response_class=Response, openapi_extra=allow("train"))
@@ -35,7 +47,7 @@ def export_entries(id: str, backend: TheBackend) -> Response:
 def accept_corrections(id: str, body: Acceptance, backend: TheBackend, author: Author) -> CorrectedView:
     """Make a new label set. The audited one stays as it is."""
     audit = open_audit(backend, id)
-    labelling = correct(audit, body)
+    labelling = correct(backend, audit, body)
     with backend.database.write() as session:
         view = LabelSetView.model_validate(
             add_label_set(session, audit.data.dataset, body.name, labelling, author)

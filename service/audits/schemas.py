@@ -6,11 +6,14 @@ from sqlalchemy.orm import Session
 
 from ml.audit.settings import DEFAULT_FOLDS, AuditSettings
 from ml.training.settings import check_trainable
+from service.audits.tables import Verdict
 from service.backend import Backend
 from service.database import Json
 from service.datasets.schemas import LabelSetName
 from service.experiments.schemas import StudyRequest
-from service.schemas import Body, View
+from service.schemas import Body, Page, View
+
+Shown = Literal["all", "undecided", "accepted", "rejected"]
 
 
 class AuditRequest(StudyRequest):
@@ -34,11 +37,30 @@ class EntryView(View):
     suggested: list[str] = Field(description="The whole corrected set. It obeys the rules.")
     rules: list[str] = Field(description="Those that the given labels break.")
     reason: str
+    verdict: Verdict | None
+
+
+class Tally(View):
+    """How many of an audit's corrections have each verdict."""
+
+    undecided: int
+    accepted: int
+    rejected: int
+
+
+class EntryPage(Page[EntryView]):
+    corrections: Tally
+
+
+class Judgement(Body):
+    verdict: Verdict | None = Field(None, description="Null takes a verdict back.")
 
 
 class Acceptance(Body):
     name: LabelSetName = Field(description="The new label set's.")
-    records: list[str] | Literal["all"] | None = Field(None, description="Whose corrections to accept.")
+    records: list[str] | Literal["all", "accepted"] | None = Field(
+        None, description="Whose corrections to accept. `all` and `top` pass over the rejected ones."
+    )
     top: Annotated[int, Field(ge=1)] | None = Field(
         None, description="Or those of the first so many entries."
     )
@@ -46,5 +68,5 @@ class Acceptance(Body):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (self.records is None) == (self.top is None):
-            raise ValueError('give either `records`, as a list or "all", or `top`')
+            raise ValueError('give either `records`, as a list, "all" or "accepted", or `top`')
         return self
