@@ -10,6 +10,10 @@ from service.audits.routes import router as audits
 from service.auth.ring import KeyRing
 from service.auth.routes import router as keys
 from service.backend import Backend
+from service.capabilities import router as capabilities
+from service.console.files import router as console
+from service.console.routes import router as sessions
+from service.datasets.lookup import router as lookup
 from service.datasets.routes import router as datasets
 from service.diagnoses.catalog import Catalog
 from service.diagnoses.routes import router as diagnoses
@@ -19,25 +23,35 @@ from service.health import router as health
 from service.jobs.routes import router as jobs
 from service.limits import Admission
 from service.metrics import Metrics
+from service.models.curves import router as curves
 from service.models.operating_points import router as operating_points
 from service.models.routes import router as models
+from service.models.transfer import router as bundles
 from service.problems import answer_errors
 from service.reference import add_reference
+from service.rule_sets.exclusions import router as exclusions
 from service.rule_sets.routes import router as rule_sets
 from service.trail.routes import router as trail
 
 ROUTERS = (
     diagnoses,
     datasets,
+    lookup,
     jobs,
     experiments,
     audits,
     models,
+    curves,
+    bundles,
     operating_points,
     rule_sets,
+    exclusions,
     keys,
     trail,
+    capabilities,
+    sessions,
     health,
+    console,
 )
 
 

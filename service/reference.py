@@ -4,7 +4,6 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import RedirectResponse
 
 from service.problems import MEDIA_TYPE, Problem
 from service.routing import SECURITY_SCHEME
@@ -34,10 +33,6 @@ def add_reference(app: FastAPI) -> None:
         )
         page.headers["Content-Security-Policy"] = POLICY
         return page
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("docs")
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:

@@ -5,11 +5,13 @@ from typing import Annotated, Any, cast
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 
 from ml.errors import InputError
 from service.auth.operations import key_digest
 from service.auth.schemas import ROLES, Role
 from service.backend import Backend
+from service.console.sessions import COOKIE, session_digest
 from service.errors import Unauthorized
 from service.logs import log_fields
 
@@ -32,7 +34,7 @@ class GuardedRoute(APIRoute):
 
         async def guarded(request: Request) -> Response:
             state = request.app.state
-            caller = request.state.caller = await state.keys.check(_credential(request), roles)
+            caller = request.state.caller = await state.keys.check(await _credential(request), roles)
             request.state.author, log_fields()["key"] = caller.name, caller.id
             with state.admission.admitted(request, caller.id, body_mib) as limited:
                 _check_url(request, in_url)
@@ -41,8 +43,14 @@ class GuardedRoute(APIRoute):
         return guarded
 
 
-def _credential(request: Request) -> str:
-    """The digest of the key that the request presents."""
+async def _credential(request: Request) -> str:
+    """The digest of the key that the request presents, itself or through a session of the console."""
+    if request.headers.get("authorization", "")[:6].lower() != "bearer" and COOKIE in request.cookies:
+        return await run_in_threadpool(session_digest, request)
+    return bearer_digest(request)
+
+
+def bearer_digest(request: Request) -> str:
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not key.strip():
         raise Unauthorized("missing_key", "Send an API key in the header `Authorization: Bearer KEY`.")

@@ -112,8 +112,7 @@ def test_pages_cover_a_list_once(client):
 
 
 def test_the_docs_page_loads_nothing_from_another_host(client):
-    page = client.get("/")
-    assert page.url.path == "/docs"
+    page = client.get("/docs")
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
     assert "://" not in page.text
     links = re.findall(r'(?:src|href)="([^"]+)"', page.text)

@@ -13,10 +13,12 @@ ANY = set(ROLES)
 OPEN = [
     r"GET /health/(live|ready)",
     r"GET /(docs|openapi\.json|static-offline-docs)?",
+    r"GET /console/.*",
 ]
 # The first pattern that matches a call gives the roles, beside admin, that may make it.
 WHO_MAY = [
     (r"GET /metrics|GET /v1/keys/current", ANY),
+    (r"GET /v1/(capabilities|example)|\w+ /v1/session", ANY),
     (r"POST /v1/diagnoses|GET /v1/diagnoses/{id}", {"diagnose"}),
     (r"\w+ /v1/(diagnoses|keys|audit-trail).*|PUT /v1/defaults/.*", set()),
     (r"DELETE /v1/datasets/{id}(/recordings/.*)?", set()),

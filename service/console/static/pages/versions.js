@@ -1,0 +1,55 @@
+// The versions of a model or a rule set: their list, their history, and making one active.
+
+import { request } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { MISSING, moment } from "../lib/format.js";
+import { ask, field, input } from "../lib/forms.js";
+import { announce, badge, button } from "../lib/parts.js";
+import { refresh } from "../lib/router.js";
+import { column, controls, paged, table } from "../lib/tables.js";
+
+/**
+ * A `series` has the `call` of its name, that `name`, its `active` version, the `verb` for going forward,
+ * whether the key `mayActivate`, and optionally the entity `tag` that it was read with.
+ */
+export function activator(series, version, attributes) {
+  if (!series.mayActivate || version === series.active) return null;
+  const verb = version < series.active ? "Roll back to" : series.verb;
+  const reference = `${series.name}@${version}`;
+  const send = ({ note }) =>
+    request("PUT", `${series.call}/active`, { body: { version, note }, headers: { "If-Match": series.tag } });
+  const done = () => {
+    announce(`${reference} is active.`);
+    return refresh();
+  };
+  const content = [
+    h("p", `From the next diagnosis, it takes the place of ${series.name}@${series.active} wherever ${series.name} is used.`),
+    field("Reason", input("note", { maxlength: 2000 }), "Optional. It goes into the history."),
+  ];
+  const confirm = () => ask(`${verb} ${reference}?`, content, verb.replace(" to", ""), send, done);
+  return button(`${verb} version ${version}`, confirm, attributes);
+}
+
+export const stateBadge = (series, version) =>
+  version === series.active ? badge("Active", "good") : badge(version > series.active ? "Waiting" : "Earlier", version > series.active && "warn");
+
+export function versionList(series, address, more = () => null) {
+  const columns = [
+    column("Version", (row) => h("span.together", h("a", { href: address(row) }, row.reference), stateBadge(series, row.version))),
+    column("Saved", (row) => [moment(row.created_at), h("small", row.author)]),
+    column("Note", (row) => row.note),
+    controls((row) => [more(row), activator(series, row.version)]),
+  ];
+  return paged(`${series.call}/versions`, {}, (rows) => table("Versions", columns, rows));
+}
+
+export function activationList(series) {
+  const columns = [
+    column("When", (row) => moment(row.created_at)),
+    column("Made active", (row) => `Version ${row.version}`),
+    column("In place of", (row) => (row.previous_version ? `Version ${row.previous_version}` : MISSING)),
+    column("By", (row) => row.author),
+    column("Reason", (row) => row.note),
+  ];
+  return paged(`${series.call}/history`, {}, (rows) => table("History", columns, rows));
+}
