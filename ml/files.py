@@ -34,11 +34,13 @@ class FolderFiles(Mapping[str, bytes]):
             raise KeyError(name)
         try:
             if os.path.getsize(path) > MAX_FILE_BYTES:
-                raise InputError("file_too_large", f"{name} is over the limit of {MAX_FILE_BYTES >> 20} MiB.")
+                raise InputError(
+                    "file_too_large", f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB."
+                )
             with open(path, "rb", buffering=0) as file:
                 return file.readall()
         except OSError as error:
-            raise InputError("unreadable_file", f"{name} cannot be opened: {error.strerror}.") from None
+            raise InputError("unreadable_file", f"The file cannot be opened: {error.strerror}.") from None
 
     def __iter__(self) -> Iterator[str]:
         start = len(self._prefix)

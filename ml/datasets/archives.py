@@ -19,6 +19,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
 
+from ml.datasets.clues import shown
 from ml.errors import InputError, Notice
 from ml.files import MAX_FILE_BYTES
 
@@ -57,7 +58,7 @@ def relative_path(name: str) -> str:
     if re.match(r"/|[A-Za-z]:/|\.\.(/|$)", path) or "\0" in path:
         raise InputError(
             "unsafe_path",
-            f"The entry {text[:200]!r} points outside its archive or upload. "
+            f"The entry {shown(text[:200])!r} points outside its archive or upload. "
             "Pack the files with relative paths.",
         )
     return path
@@ -120,7 +121,7 @@ class Unpacker:
             _raise_if_disk_is_full(error)
             raise InputError(
                 "corrupt_archive",
-                f"{name} is damaged, cut short, or not a zip or tar archive. Pack it again.",
+                f"{shown(name)} is damaged, cut short, or not a zip or tar archive. Pack it again.",
             ) from None
 
     def _add_zip(self, name: str, file: IO[bytes]) -> None:
@@ -129,7 +130,9 @@ class Unpacker:
             for _, entry in entries:
                 self._count(entry.file_size)
                 if entry.flag_bits & 1:
-                    raise InputError("encrypted_archive", f"{name} needs a password. Pack it without one.")
+                    raise InputError(
+                        "encrypted_archive", f"{shown(name)} needs a password. Pack it without one."
+                    )
             for done, (path, entry) in enumerate(entries):
                 self._on_progress(done / len(entries))
                 if stat.S_ISLNK(entry.external_attr >> 16):

@@ -13,6 +13,7 @@ from ml.datasets.archives import is_archive
 from ml.datasets.dataset import Record, RecordList
 from ml.datasets.folders import walk
 from ml.datasets.names import record_names
+from ml.datasets.pseudonyms import concealer
 from ml.datasets.shards import Order, Origin, write_shard
 from ml.errors import InputError, Notice
 from ml.files import FolderFiles, foreign_task
@@ -86,7 +87,8 @@ def import_folder(
         unused.update(siblings)
         paths += get_task(origin.task).find(siblings)
     paths.sort()
-    names = [posixpath.join(origin.prefix, name) for name in record_names(paths)]
+    conceal = concealer(origin.key, origin.folder, paths) if origin.pseudonyms else str
+    names = [posixpath.join(origin.prefix, name) for name in record_names(list(map(conceal, paths)))]
     annotations = _annotations(origin, {*names, *known}, unused, imported)
     for mask in origin.not_assessed if names else ():
         mask.require_any(names)
@@ -109,7 +111,12 @@ def import_folder(
             on_progress(UNPACKING_SHARE + (1 - UNPACKING_SHARE) * min(done * SHARD_RECORDS / len(paths), 1))
     _sort_leftovers(imported, unused, FolderFiles(origin.folder, origin.follow_links))
     imported.annotated = {name: annotations[name] for name in (annotations.keys() & known) - set(names)}
+    imported.refused = [(conceal(path), notice) for path, notice in imported.refused]
     imported.require_recordings(origin)
+    imported.tables, imported.ignored = (
+        list(map(conceal, imported.tables)),
+        list(map(conceal, imported.ignored)),
+    )
     return imported
 
 

@@ -9,6 +9,7 @@ from functools import cache
 from ml.datasets.dataset import Record
 from ml.datasets.identity import hash_patient, hash_visits
 from ml.datasets.names import Miss, NameIndex
+from ml.datasets.pseudonyms import Respeller
 from ml.errors import InputError
 from ml.labels.table import Table
 
@@ -25,10 +26,11 @@ class Join:
 
 
 def join_rows(table: Table, records: Sequence[Record], record_column: str | None, key: bytes) -> Join:
-    index = NameIndex(record.name for record in records)
+    names = [record.name for record in records]
+    index, respell = NameIndex(names), Respeller(key, names)
 
     def by_name(columns: Sequence[int]) -> list[Join]:
-        return [Join((column,), index.match(table.cells(column))) for column in columns]
+        return [Join((column,), index.match(respell(table.cells(column)))) for column in columns]
 
     if record_column:
         joins = by_name([table.require(record_column)])
@@ -37,7 +39,7 @@ def join_rows(table: Table, records: Sequence[Record], record_column: str | None
         joins = joins or _matching(_by_visit(table, records, key))
         # A bare `id`, like an unfamiliar column, may be a row number that only looks like a file's name.
         if not joins and not table.columns("file"):
-            if any(isinstance(match, str) for match in index.match(table.header[:1])):
+            if any(isinstance(match, str) for match in index.match(respell(table.header[:1]))):
                 raise InputError(
                     "no_header", "The table has no header. Add a first row such as record,labels."
                 )

@@ -8,10 +8,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ml.arrays import PRESENT
+from ml.datasets.clues import looks_personal, words
 from ml.datasets.dataset import Record
 from ml.datasets.identity import hash_patient
 from ml.datasets.joining import Join, join_alone, join_rows
 from ml.datasets.names import Miss
+from ml.datasets.pseudonyms import PSEUDONYM
 from ml.errors import InputError, Notice
 from ml.labels.assembly import MAX_LABEL_LENGTH, Assembled, assemble
 from ml.labels.cells import UNKNOWN, Marks, read_fold, read_list, read_split
@@ -147,7 +149,7 @@ def _strictly(read: Callable[[str], Split | None], allowed: str) -> Callable[[st
     def read_or_refuse(cell: str) -> Split | None:
         split = read(cell)
         if split is None and cell and cell.casefold() not in UNKNOWN:
-            raise ValueError(f"has the split {cell[:20]!r}. Write {allowed}, or leave it empty")
+            raise ValueError(f"has an unknown split. Write {allowed}, or leave it empty")
         return split
 
     return read_or_refuse
@@ -186,11 +188,17 @@ def _shape(sources: Sequence[Source], positions: Mapping[int, int]) -> str:
 
 
 def _unmatched(table: Table, join: Join) -> Iterable[dict[str, object]]:
-    named = bool(join.columns) and join.columns[0] not in table.columns("patient", "other")
-    ids = table.cells(join.columns[0]) if named else [None] * len(table.rows)
-    for line, cell, match in zip(table.lines, ids, join.matches, strict=True):
+    """An id is left out if it may say who the patient is, as it does if other rows' ids had to be hidden."""
+    personal = table.columns("patient", "other")
+    named = (
+        bool(join.columns) and join.columns[0] not in personal and not any(map(PSEUDONYM.search, join.names))
+    )
+    ids = table.cells(join.columns[0]) if named else [""] * len(table.rows)
+    for line, row, id, match in zip(table.lines, table.rows, ids, join.matches, strict=True):
         if isinstance(match, Miss):
-            yield {"line": line, "id": cell, "reason": match.value}
+            details = " ".join(row[column] for column in personal if column < len(row))
+            safe = named and not looks_personal(id) and words(id).isdisjoint(words(details))
+            yield {"line": line, "id": id if safe else None, "reason": match.value}
 
 
 def _duplicates(

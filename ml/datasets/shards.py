@@ -31,6 +31,8 @@ class Origin:
     prefix: str = ""
     """A folder that the records' names go under."""
     not_assessed: tuple[Mask, ...] = ()
+    pseudonyms: bool = False
+    """Whether to hide the names of files and folders that say who the patient is."""
 
 
 @dataclass(frozen=True)

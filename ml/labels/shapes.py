@@ -189,10 +189,10 @@ def _flags(table: Table, rows: Sequence[int], column: int) -> dict[int, int]:
     states = {}
     for row in rows:
         if (state := read(cells[row])) is None:
+            value = repr(cells[row]) if len(cells[row]) <= 2 else "another value"  # more could be a name
             raise InputError(
                 "invalid_label_value",
-                f"Line {table.lines[row]} has {cells[row][:20]!r} under {table.header[column]!r}. "
-                "Write 1, 0, "
+                f"Line {table.lines[row]} has {value} under {table.header[column]!r}. Write 1, 0, "
                 "or ? for not assessed. If this is no label, name the label columns with label_column.",
                 {"line": table.lines[row], "column": table.header[column]},
             )

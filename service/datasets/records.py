@@ -20,6 +20,7 @@ from service.datasets.operations import get_dataset, refuse_if_busy
 from service.datasets.tables import DatasetRow, RecordRow
 from service.errors import NotFound
 from service.jobs.operations import discard_outputs
+from service.trail.operations import record as record_event
 
 _ROWS_AT_ONCE = 500
 
@@ -97,6 +98,7 @@ def delete_record(backend: Backend, session: Session, dataset_id: str, name: str
         )
     refuse_if_busy(session, dataset_id)
     session.delete(row)
+    record_event(session, author, "recording.deleted", dataset_id, digest=row.digest)
     dataset.recordings -= 1
     if others := session.scalars(select(RecordRow).filter_by(shard=row.shard).order_by(RecordRow.id)).all():
         key = f"{posixpath.dirname(row.shard)}/{new_id()}.shard"
@@ -112,7 +114,8 @@ def delete_record(backend: Backend, session: Session, dataset_id: str, name: str
             refresh_embedded(session, dataset_id, author)
 
 
-def delete_dataset(backend: Backend, session: Session, id: str) -> None:
-    get_dataset(session, id, lock=True)
+def delete_dataset(backend: Backend, session: Session, id: str, author: str) -> None:
+    dataset = get_dataset(session, id, lock=True)
+    record_event(session, author, "dataset.deleted", id, name=dataset.name, recordings=dataset.recordings)
     discard_outputs(backend, session, id)
     session.execute(delete(DatasetRow).filter_by(id=id))

@@ -65,10 +65,10 @@ def get_dataset(id: str, backend: TheBackend) -> DatasetView:
 
 
 @router.delete("/{id}", status_code=204, openapi_extra=allow("admin"))
-def delete_dataset(id: str, backend: TheBackend) -> None:
+def delete_dataset(id: str, backend: TheBackend, author: Author) -> None:
     """Delete it with its signals, label sets and predictions. Models that were trained on it stay."""
     with backend.database.write() as session:
-        records.delete_dataset(backend, session, id)
+        records.delete_dataset(backend, session, id, author)
 
 
 @router.post(

@@ -24,6 +24,7 @@ from service.datasets.operations import get_dataset
 from service.datasets.records import add_records
 from service.datasets.schemas import FolderImport, ImportFields
 from service.datasets.tables import ImportRow, RecordRow
+from service.defaults import DEFAULT_TASK
 from service.errors import Forbidden
 from service.jobs.context import Finish, JobContext
 from service.jobs.operations import scratch_key, staging, submit
@@ -97,6 +98,7 @@ def run_import(context: JobContext) -> Finish:
         Hints(spec["sampling_rate_hz"], spec["unit"], difficult=spec["difficult"]),
         prefix=spec["prefix"] or "",
         not_assessed=tuple(map(Mask.parse, spec["not_assessed"])),
+        pseudonyms=task == DEFAULT_TASK,  # a picture's annotations find it by its name
     )
 
     def store(shard: Path) -> None:

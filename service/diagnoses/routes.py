@@ -9,8 +9,9 @@ from service.database import Json
 from service.diagnoses import operations
 from service.diagnoses.form import form_schema, read_form
 from service.diagnoses.tables import KeptDiagnosis
-from service.routing import TheBackend, allow, api_router
+from service.routing import Author, TheBackend, allow, api_router
 from service.schemas import Page, Paging
+from service.trail.operations import record
 
 MAX_BODY_MIB = 256
 A_DIAGNOSIS: dict[int | str, dict[str, Any]] = {200: {"model": Diagnosis}}
@@ -53,6 +54,7 @@ def get_diagnosis(id: str, backend: TheBackend) -> Json:
 
 
 @router.delete("/{id}", status_code=204, openapi_extra=allow("admin"))
-def delete_diagnosis(id: str, backend: TheBackend) -> None:
+def delete_diagnosis(id: str, backend: TheBackend, author: Author) -> None:
     with backend.database.write() as session:
         session.delete(operations.get_kept(session, id))
+        record(session, author, "diagnosis.deleted", id)

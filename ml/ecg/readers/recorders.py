@@ -3,10 +3,13 @@
 The library renames duplicate leads, rounds rates, and only warns of damage. Those are put right here.
 """
 
+import os
 import re
 import struct
 import tempfile
 from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -68,9 +71,7 @@ def read_scp(content: bytes) -> Contents:
 def _parse(parser: str, content: bytes) -> tuple[Any, tuple[Notice, ...]]:
     from ecgdatakit import UnsupportedFormatError
 
-    # The parsers read only from a path. The folder is private, and gone when they return.
-    with tempfile.TemporaryDirectory() as folder, caught_warnings() as caught:
-        path = Path(folder, "recording")
+    with _private_path() as path, caught_warnings() as caught:
         path.write_bytes(content)
         try:
             record = resolve_name(f"ecgdatakit.parsing.parsers.{parser}")().parse(path)
@@ -86,6 +87,17 @@ def _parse(parser: str, content: bytes) -> tuple[Any, tuple[Notice, ...]]:
     if _FURTHER_STRIPS.search(said):
         return record, (Notice("partly_read", "The file holds several strips. Only the first was read."),)
     return record, ()
+
+
+@contextmanager
+def _private_path() -> Iterator[Path]:
+    """The parsers read only from a path. On Linux it is in memory, so not even a kill leaves a copy."""
+    if hasattr(os, "memfd_create"):
+        with os.fdopen(os.memfd_create("recording")) as file:
+            yield Path(f"/proc/self/fd/{file.fileno()}")
+    else:
+        with tempfile.TemporaryDirectory() as folder:
+            yield Path(folder, "recording")
 
 
 def _contents(record: Any, notices: tuple[Notice, ...], exact_rate_hz: float | None = None) -> Contents:

@@ -133,7 +133,7 @@ def test_several_label_columns_need_a_choice():
         ("record,labels,split\na,AF,SB,train", "ragged_table", "Line 2"),
         ("record,labels,\na,AF,ask Dr Roe", "ragged_table", "Line 2"),
         ("record,labels\na,\"{'AF': 0, 'SB': 1}\"", "ambiguous_likelihood", "scp_codes"),
-        ("record,labels,split\na,AF,tets", "invalid_split", "tets"),
+        ("record,labels,split\na,AF,tets", "invalid_split", "Line 2"),
         ("record,labels,split\na,AF,test\na,SB,train", "conflicting_rows", "Line 3"),
         ("record,labels\na,6.7741E+13", "rounded_code", "text"),
         ("record,labels\na," + "word " * 30, "too_many_labels", "Free text"),
