@@ -37,7 +37,7 @@ def evaluate(
     With no `split`, it takes the test split if the table names one or the model was trained on these very
     recordings, and otherwise everything.
     """
-    shared = _shared_labels(model, label_set)
+    shared = shared_labels(model, label_set)
     if not shared:
         raise InputError(
             "no_shared_labels",
@@ -105,7 +105,7 @@ def evaluate(
     }
 
 
-def _shared_labels(model: Model, label_set: LabelSet) -> list[str]:
+def shared_labels(model: Model, label_set: LabelSet) -> list[str]:
     """One spelling can be a vocabulary's label on one side and a user's own on the other."""
     meanings = {(term.label, term.snomed) for term in label_set.terms}
     return [term.label for term in model.card.terms if (term.label, term.snomed) in meanings]

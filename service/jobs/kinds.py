@@ -9,6 +9,7 @@ KINDS = {
     "import": "service.datasets.tasks:run_import",
     "train": "service.models.tasks:run_train",
     "evaluate": "service.models.tasks:run_evaluate",
+    "compare": "service.models.comparison:run_compare",
     "predict": "service.diagnoses.tasks:run_predict",
     "experiment": "service.experiments.tasks:run_experiment",
     "run": "service.experiments.tasks:run_once",

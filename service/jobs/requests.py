@@ -17,6 +17,7 @@ from service.datasets.operations import Selection, open_label_set, select_data
 from service.defaults import choose_model_for, choose_rule_set
 from service.experiments.schemas import ExperimentRequest
 from service.jobs.task_options import check_task_options
+from service.models.comparison import CompareRequest
 from service.schemas import Body, Note, Text
 from service.versions.schemas import Name
 
@@ -103,6 +104,6 @@ def _inference(session: Session, data: Selection, model: str | None, rule_set: s
 
 
 JobRequest = Annotated[
-    TrainRequest | PredictRequest | EvaluateRequest | ExperimentRequest | AuditRequest,
+    TrainRequest | PredictRequest | EvaluateRequest | CompareRequest | ExperimentRequest | AuditRequest,
     Field(discriminator="kind"),
 ]

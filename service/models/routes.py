@@ -1,11 +1,5 @@
-import io
-from urllib.parse import quote
-from zipfile import ZipFile
-
-from fastapi import Response
 from sqlalchemy import select
 
-from ml.inference.bundle import BUNDLE_FILES
 from ml.tasks import check_same_input, get_task
 from service.defaults import set_defaults
 from service.models.schemas import DefaultsView, ModelDetail, ModelView, NewDefaults
@@ -29,19 +23,6 @@ def get_model(reference: str, backend: TheBackend) -> ModelDetail:
     """A version with its card: `mine@2`, or `mine` for the active one."""
     with backend.database.read() as session:
         return ModelDetail.model_validate(versions.resolve(session, ModelVersion, reference))
-
-
-@router.get("/models/{reference}/bundle", response_class=Response, openapi_extra=allow("train"))
-def download_bundle(reference: str, backend: TheBackend) -> Response:
-    """A zip of the bundle's files. Unpacked, it is what `ecgdx diagnose --model` takes."""
-    with backend.database.read() as session:
-        row = versions.resolve(session, ModelVersion, reference)
-    content = io.BytesIO()
-    with ZipFile(content, "w") as archive:
-        for name in BUNDLE_FILES:
-            archive.writestr(name, backend.blobs.read(f"{row.bundle}/{name}"))
-    disposition = f'attachment; filename="{quote(row.name)}-{row.version}.zip"'
-    return Response(content.getvalue(), 200, {"Content-Disposition": disposition}, "application/zip")
 
 
 @router.get("/models/{name}/versions", openapi_extra=allow())
