@@ -34,10 +34,12 @@ def list_jobs(
     kind: Text | None = None,
     dataset: Text | None = None,
     parent: Text | None = None,
+    parts: bool = True,
 ) -> Page[JobView]:
-    """Newest first."""
+    """Newest first. `parts=false` leaves out the jobs that are a part of another."""
     wanted = {"status": status, "kind": kind, "dataset": dataset, "parent": parent}
     query = select(Job).filter_by(**{name: value for name, value in wanted.items() if value})
+    query = query if parts else query.where(Job.parent.is_(None))
     with backend.database.read() as session:
         return paging.page(session, query.order_by(Job.id.desc()), JobView.model_validate)
 

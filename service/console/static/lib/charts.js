@@ -5,6 +5,7 @@ import { h, svg } from "./dom.js";
 const [WIDTH, HEIGHT] = [360, 250];
 const [LEFT, RIGHT, TOP, BOTTOM] = [54, 348, 10, 208];
 const DOTTED_UP_TO = 40;
+const COLOURS = 12;
 
 /** About five round ticks that cover the values. */
 function ticks(values, { counts }) {
@@ -47,14 +48,14 @@ export function chart(title, x, y, series, guide) {
     guide && svg("polyline.guide", { points: through(guide) }),
     series.map((line, index) =>
       svg(
-        `g.series-${index % 6}`,
+        `g.series-${index % COLOURS}`,
         svg("polyline", { points: through(line.points) }),
         line.points.length <= DOTTED_UP_TO && line.points.map((point) => dot(point, "circle", 2.5)),
         line.mark && dot(line.mark, "circle.ring", 5),
       ),
     ),
   );
-  const legend = series.length > 1 && h("ul.legend", series.map((line, index) => h(`li.series-${index % 6}`, line.name)));
+  const legend = series.length > 1 && h("ul.legend", series.map((line, index) => h(`li.series-${index % COLOURS}`, line.name)));
   return h("figure.chart", h("figcaption", title), plot, legend);
 }
 

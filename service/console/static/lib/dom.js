@@ -24,7 +24,8 @@ function build(create, spec, rest) {
 }
 
 const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
-const identity = (control) => control.getAttribute("href") ?? control.getAttribute("aria-label") ?? control.textContent;
+const identity = (control) =>
+  control.getAttribute("href") ?? control.getAttribute("aria-label") ?? (control.labels?.[0] ?? control).textContent;
 
 /** Replace the children. If one had the focus, its successor gets it, so that a keyboard keeps its place. */
 export function fill(element, ...children) {

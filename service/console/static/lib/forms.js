@@ -37,7 +37,7 @@ export function values(container) {
   return found;
 }
 
-/** `send(values, button)` runs once at a time. */
+/** `send(values)` runs once at a time. */
 export function form(send, ...children) {
   const refusal = h("div.refusal");
   async function onsubmit(event) {
@@ -46,7 +46,7 @@ export function form(send, ...children) {
     element.setAttribute("aria-busy", true);
     fill(refusal);
     try {
-      await send(values(element), event.submitter);
+      await send(values(element));
     } catch (error) {
       fill(refusal, failure(error));
       refusal.scrollIntoView({ block: "nearest" });
@@ -66,12 +66,33 @@ export function dialog(title, ...content) {
 }
 
 /** A form in a dialog, which closes once `send` has succeeded. Then `done` gets what `send` gave. */
-export function ask(title, content, action, send, done, tone) {
+export function ask(title, content, action, send, done, tone, retreat = "Cancel") {
   const finish = async (given) => {
     const result = await send(given);
     element.close();
     await done(result);
   };
-  const buttons = h("div.actions.end", button("Cancel", () => element.close()), submit(action, tone));
+  const buttons = h("div.actions.end", button(retreat, () => element.close()), submit(action, tone));
   const element = dialog(title, form(finish, content, buttons));
+}
+
+/** A dialog that shows what `preview(values)` gives before it offers to `save(values)`. An edit starts it over. */
+export function askTwice(title, content, [first, preview], [second, save]) {
+  const [shown, next] = [h("div.stack.close"), submit(first)];
+  let edits = 0;
+  function oninput() {
+    edits++;
+    next.textContent = first;
+    fill(shown);
+  }
+  async function send(given) {
+    if (shown.firstChild) return save(given);
+    const [before, result] = [edits, await preview(given)];
+    if (edits !== before) return;
+    next.textContent = second;
+    fill(shown, result);
+  }
+  const buttons = h("div.actions.end", button("Cancel", () => element.close()), next);
+  const element = dialog(title, form(send, h("div.stack.close", { oninput }, content), shown, buttons));
+  element.classList.add("wide");
 }

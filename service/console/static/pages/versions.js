@@ -31,14 +31,14 @@ export function activator(series, version, attributes) {
 }
 
 export const stateBadge = (series, version) =>
-  version === series.active ? badge("Active", "good") : badge(version > series.active ? "Waiting" : "Earlier", version > series.active && "warn");
+  version === series.active ? badge("Active", "good") : badge(version > series.active ? "Not active" : "Earlier", version > series.active && "warn");
 
-export function versionList(series, address, more = () => null) {
+export function versionList(series, address) {
   const columns = [
     column("Version", (row) => h("span.together", h("a", { href: address(row) }, row.reference), stateBadge(series, row.version))),
     column("Saved", (row) => [moment(row.created_at), h("small", row.author)]),
     column("Note", (row) => row.note),
-    controls((row) => [more(row), activator(series, row.version)]),
+    controls((row) => activator(series, row.version)),
   ];
   return paged(`${series.call}/versions`, {}, (rows) => table("Versions", columns, rows));
 }

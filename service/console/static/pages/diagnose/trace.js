@@ -30,8 +30,8 @@ export function traceView(markup) {
   return Object.assign(paper(trace, caption), { mark });
 }
 
-function image(src, alt, otherwise) {
-  const picture = h("img", { src, alt });
+function image(src, alt, isPhoto, otherwise) {
+  const picture = h("img", { src, alt, class: isPhoto && "photo" });
   picture.addEventListener("error", () => picture.replaceWith(note("warn", otherwise)));
   return picture;
 }
@@ -39,9 +39,10 @@ function image(src, alt, otherwise) {
 export function pictureView(file) {
   const src = URL.createObjectURL(file);
   setTimeout(() => URL.revokeObjectURL(src), 60_000);
-  return paper(image(src, "The picture that was sent", "This browser cannot show a picture of this format."));
+  return paper(image(src, "The picture that was sent", true, "This browser cannot show a picture of this format."));
 }
 
-export const storedUrl = (dataset, record) => url(path`/datasets/${dataset}/traces/` + record.split("/").map(encodeURIComponent).join("/"));
-
-export const storedView = (dataset, record) => paper(image(storedUrl(dataset, record), `The recording ${record}`, "This recording cannot be shown."));
+export function storedView({ id, task }, record) {
+  const src = url(path`/datasets/${id}/traces/` + record.split("/").map(encodeURIComponent).join("/"));
+  return paper(image(src, `The record ${record}`, task !== "ecg", "This record cannot be shown."));
+}
