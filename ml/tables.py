@@ -25,7 +25,9 @@ ENCODINGS = [
 
 _SAMPLE_ROWS = 200
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+|\.)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Where the comma is the decimal sign, a spreadsheet starts a new cell after each semicolon, quoted or not.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=['"]*[=+\-@\t\r])""")
+_ESCAPE = re.compile(r"""(?:^|(?<=[;\t\r\n]))'(?=['"]*[=+\-@\t\r])""")
 
 NumberedRow = tuple[int, list[str]]
 
@@ -39,10 +41,10 @@ def numbered_rows(content: bytes) -> Iterator[NumberedRow]:
     """As `read_rows`, one at a time, each with its line in the file or its row in the sheet, from 1."""
     _check_size(len(content))
     for number, row in _sheet_rows(content) if content.startswith(b"PK\x03\x04") else _text_rows(content):
-        cells = [cell.strip() for cell in row]
+        cells = list(map(str.strip, row))
         joined = "".join(cells)
         if "'" in joined:
-            cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+            cells = [_ESCAPE.sub("", cell) for cell in cells]
         if joined:
             yield number, cells
 
@@ -79,9 +81,7 @@ def write_csv(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     buffer = io.StringIO()
     writer = csv.writer(buffer)
     for row in rows:
-        writer.writerow(
-            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row
-        )
+        writer.writerow(_FORMULA.sub("'", cell) if isinstance(cell, str) else cell for cell in row)
         yield buffer.getvalue()
         buffer.seek(0)
         buffer.truncate()
