@@ -1,11 +1,10 @@
 """An audit as a file, and the label set that accepting its corrections makes."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, astuple, fields, replace
+from dataclasses import fields, replace
 
 import numpy as np
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
 from ml.arrays import NOT_ASSESSED
 from ml.audit.entries import Entry
@@ -17,7 +16,7 @@ ENTRIES = "entries.jsonl"
 
 
 def dump_entries(entries: Iterable[Entry]) -> bytes:
-    return "".join(json.dumps(asdict(entry)) + "\n" for entry in entries).encode()
+    return b"".join(to_json(vars(entry)) + b"\n" for entry in entries)
 
 
 def load_entries(content: bytes) -> list[Entry]:
@@ -27,7 +26,7 @@ def load_entries(content: bytes) -> list[Entry]:
 def entries_csv(entries: Iterable[Entry]) -> Iterator[str]:
     yield from write_csv([[field.name for field in fields(Entry)]])
     yield from write_csv(
-        [";".join(value) if isinstance(value, list) else value for value in astuple(entry)]
+        [";".join(value) if isinstance(value, list) else value for value in vars(entry).values()]
         for entry in entries
     )
 

@@ -57,19 +57,23 @@ def rank_records(
     odds[list(broken)] = BROKEN_RULE * (1 + odds[list(broken)])
     suggested = _suggest(states, doubt.labels, rules, measurements)
 
+    likeliest = np.where(states == NOT_ASSESSED, -1, doubt.labels).argmax(axis=1).tolist()
+    probabilities, scores = expit(logits), (odds / (1 + odds)).tolist()
+
     entries = []
     for rank, index in enumerate(np.argsort(-odds, kind="stable").tolist(), 1):
-        changed = np.flatnonzero(suggested[index] != present[index]).tolist()
-        suspects = changed or [int(np.where(states[index] == NOT_ASSESSED, -1, doubt.labels[index]).argmax())]
-        facts = [(labels[label], present[index, label], expit(logits[index, label])) for label in suspects]
+        given, better = present[index].tolist(), suggested[index].tolist()
+        changed = [] if given == better else np.flatnonzero(suggested[index] != present[index]).tolist()
+        suspects = changed or [likeliest[index]]
+        facts = [(labels[label], given[label], probabilities.item(index, label)) for label in suspects]
         entries.append(
             Entry(
                 rank,
                 label_set.records[rows[index]],
-                float(odds[index] / (1 + odds[index])),
-                list(compress(labels, present[index])),
+                scores[index],
+                list(compress(labels, given)),
                 [labels[label] for label in suspects],
-                list(compress(labels, suggested[index])),
+                list(compress(labels, better)),
                 broken.get(index, []),
                 _reason(facts, broken.get(index, []), bool(changed)),
             )

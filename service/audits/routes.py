@@ -20,12 +20,12 @@ class CorrectedView(LabelSetView):
 def list_entries(id: str, backend: TheBackend, paging: Paging, show: Shown = "all") -> EntryPage:
     """An `audit` job's records, from the likeliest to be wrong, or only its corrections with one verdict."""
     audit = open_audit(backend, id)
-    entries = audit.shown(show)
+    ranks = audit.ranks(show)
     items = [
         EntryView(**vars(entry), verdict=audit.verdicts.get(entry.rank))
-        for entry in entries[paging.offset :][: paging.limit]
+        for entry in audit.index.entries(ranks[paging.offset : paging.offset + paging.limit])
     ]
-    return EntryPage(items=items, total=len(entries), corrections=audit.tally(), **vars(paging))
+    return EntryPage(items=items, total=len(ranks), corrections=audit.tally(), **vars(paging))
 
 
 @router.put("/{id}/verdicts/{rank}", status_code=204, openapi_extra=allow("train"))
@@ -40,7 +40,7 @@ def judge_correction(id: str, rank: int, body: Judgement, backend: TheBackend, a
 def export_entries(id: str, backend: TheBackend) -> Response:
     audit = open_audit(backend, id)
     headers = {"Content-Disposition": f'attachment; filename="audit-{audit.id}.csv"'}
-    return Response("".join(entries_csv(audit.entries)), 200, headers, "text/csv")
+    return Response("".join(entries_csv(audit.entries())), 200, headers, "text/csv")
 
 
 @router.post("/{id}/accept", status_code=201, openapi_extra=allow("train", body_mib=64))

@@ -1,6 +1,7 @@
 """Making label sets, and reporting on them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from sqlalchemy import select
 from sqlalchemy.orm import Session
@@ -88,16 +89,23 @@ def report(backend: Backend, dataset: str, label_set: str | None) -> Json:
     """The import report, on the label set that is named, or else on the newest."""
     with backend.database.read() as session:
         row = get_dataset(session, dataset)
-        imports = session.scalars(select(ImportRow).filter_by(dataset=dataset).order_by(ImportRow.job))
-        files = _merge([imported.report for imported in imports])
         if label_set:
             chosen: LabelSetRow | None = get_label_set(session, dataset, label_set)
         else:
             chosen = next(reversed(session.scalars(current_label_sets(dataset)).all()), None)
+    return _report(backend, dataset, row.revision, row.recordings, chosen.id if chosen else None)
+
+
+@lru_cache(maxsize=4)
+def _report(backend: Backend, dataset: str, revision: int, recordings: int, label_set: str | None) -> Json:
+    """It reads every record, so it is kept. An import changes `revision`, and a deletion `recordings`."""
+    with backend.database.read() as session:
+        task = get_dataset(session, dataset).task
+        imports = session.scalars(select(ImportRow).filter_by(dataset=dataset).order_by(ImportRow.job))
+        files = _merge([imported.report for imported in imports])
+        chosen = get_label_set(session, dataset, label_set) if label_set else None
         reading = {"id": chosen.id, "name": chosen.name, **chosen.reading} if chosen else {}
-        selection = Selection(
-            dataset=dataset, task=row.task, revision=row.revision, label_set=reading.get("id")
-        )
+    selection = Selection(dataset=dataset, task=task, revision=revision, label_set=label_set)
     opened = open_dataset(backend, selection)
     labels = (
         describe_labels(opened, Labelling(open_label_set(backend, selection), reading)) if reading else None

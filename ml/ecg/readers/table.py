@@ -118,6 +118,7 @@ def _samples(
     """The wanted cells of each row of samples. Notes below the last row are skipped."""
     width, needed = len(headings), max(wanted) + 1
     previous = note = short = 0
+    wants_all = wanted == list(range(needed))
     for number, cells in rows:
         if not cells[0][-1:].isdigit() and not any(cell and _is_number(cell) for cell in cells[1:width]):
             note = note or number
@@ -130,7 +131,7 @@ def _samples(
             yield from ((empty, [""] * len(wanted)) for empty in range(previous + 1, number))
         previous, short = number, max(0, needed - len(cells))
         cells += [""] * short
-        yield number, [cells[index] for index in wanted]
+        yield number, cells if wants_all and len(cells) == needed else [cells[index] for index in wanted]
     if short:
         raise corrupt(f"The table is cut short: its last row, line {previous}, lacks cells.")
 
@@ -142,7 +143,8 @@ def _numbers(rows: Iterator[NumberedRow], names: list[str]) -> Iterator[Floats]:
         count += len(chunk)
         check_size(count * len(names))
         try:
-            yield np.array([cells for _, cells in chunk], dtype=np.float64)
+            values = map(float, chain.from_iterable(cells for _, cells in chunk))
+            yield np.fromiter(values, float, len(chunk) * len(names)).reshape(len(chunk), -1)
         except ValueError:
             yield np.array([_parse_row(number, cells, names) for number, cells in chunk])
 

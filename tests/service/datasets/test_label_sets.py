@@ -24,6 +24,20 @@ def test_a_table_becomes_a_label_set_with_a_report(client, dataset, post):
     assert "MRN" not in response.text
 
 
+def test_the_report_follows_deletions_imports_and_new_label_sets(client, dataset, post, upload, wfdb):
+    def counts():
+        report = client.get(f"{dataset}/report").json()
+        return report["recordings"]["count"], report["label_set"]["records"]
+
+    assert counts() == (3, 3)
+    client.delete(f"{dataset}/recordings/a").raise_for_status()
+    assert counts() == (2, 2)
+    upload(wfdb("d", 4))
+    assert counts() == (3, 2)
+    post("record,labels\nb,AF").raise_for_status()
+    assert counts() == (3, 1)
+
+
 def test_a_dry_run_takes_the_options_and_stores_nothing(client, dataset, post):
     table = "Nr,rhythm,form\na,VHF,LVH\nb,SR,"
     assert post(table, "/dry-run", record_column="Nr").json()["columns"] == ["rhythm", "form"]
