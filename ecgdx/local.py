@@ -93,7 +93,7 @@ class LocalModel:
     ) -> Iterator[tuple[Path, "Diagnosis | Notice"]]:
         """Each recording in these files and folders, with its diagnosis or why it was refused.
 
-        A thousand or more are shared among the cores.
+        More than a few seconds of work are shared among the cores.
         """
         from ml.inference.batch import diagnose_paths
 

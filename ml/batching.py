@@ -1,5 +1,6 @@
 """Working through many samples: a handful at a time, and on several cores."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
@@ -13,8 +14,8 @@ Outcome = TypeVar("Outcome")
 
 HANDFUL = 64
 HANDFUL_BYTES = 16 * 2**20
-SAMPLES_PER_PROCESS = 500
-"""Starting a process costs about as much as examining a few hundred recordings."""
+WORK_PER_PROCESS_S = 2.0
+"""Less would not repay starting it."""
 MAX_PROCESSES = 8
 
 _work: Callable[[Any], Any]
@@ -44,13 +45,17 @@ def handfuls(samples: Iterable[tuple[Item, Sample | Notice]]) -> Iterator[list[t
 
 
 def in_order(
-    work: Callable[[Item], Outcome], items: Iterable[Item], samples: int
+    work: Callable[[Item], Outcome], items: Iterable[Item], count: int
 ) -> Generator[Outcome, None, None]:
-    """`map`, in as many processes as this number of samples repays, and only a few items ahead of the caller.
+    """`map` over `count` items, in as many processes as the time of the first one calls for.
 
-    Each process gets `work` once.
+    Each process gets `work` once, and they stay only a few items ahead of the caller.
     """
-    if (processes := min(samples // SAMPLES_PER_PROCESS, MAX_PROCESSES)) > 1:
+    items, start = iter(items), time.perf_counter()
+    first = list(map(work, islice(items, 1)))
+    left_s = (count - 1) * (time.perf_counter() - start)
+    yield from first
+    if (processes := min(int(left_s / WORK_PER_PROCESS_S), count - 1, MAX_PROCESSES)) > 1:
         # Unlike multiprocessing, loky neither forks a threaded parent nor runs its main module again.
         from joblib.externals import loky
 

@@ -1,5 +1,6 @@
 """Importing a folder: every sample in it goes into a shard, and every other file into the report."""
 
+import math
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
@@ -99,7 +100,9 @@ def import_folder(
         )
         for index, entries in enumerate(in_runs(zip(paths, names, strict=True), SHARD_RECORDS))
     )
-    with closing(in_order(partial(write_shard, origin), work, len(paths))) as batches:
+    with closing(
+        in_order(partial(write_shard, origin), work, math.ceil(len(paths) / SHARD_RECORDS))
+    ) as batches:
         for done, batch in enumerate(batches, 1):
             for record in batch.records:
                 imported.records.append(annotated(record, annotations.get(record.name)))

@@ -1,6 +1,7 @@
 """Diagnosing many files or a whole dataset, and writing the results."""
 
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -31,6 +32,10 @@ class _Diagnoser:
     rule_set_name: str | None
     device: str | None = None
     """Where torch runs the network. Without one, ONNX Runtime does."""
+
+    def __reduce__(self) -> tuple[type["_Diagnoser"], tuple[object, ...]]:
+        """Without `forward`, which each process makes for itself."""
+        return _Diagnoser, (self.model, self.rule_set, self.rule_set_name, self.device)
 
     @cached_property
     def forward(self) -> Forward:
@@ -65,7 +70,7 @@ def diagnose_paths(
 ) -> Iterator[Diagnosis | Notice]:
     """For each of the user's own files its diagnosis, or why it was refused."""
     work = partial(_Diagnoser(model, rule_set, rule_set_name).files, hints)
-    with closing(in_order(work, in_runs(paths, HANDFUL), len(paths))) as parts:
+    with closing(in_order(work, in_runs(paths, HANDFUL), math.ceil(len(paths) / HANDFUL))) as parts:
         yield from chain.from_iterable(parts)
 
 
@@ -81,7 +86,7 @@ def diagnose_records(
     model.check_task(dataset.task)
     work = _Diagnoser(model, rule_set, rule_set_name, _gpu(model)).stored
     shares = (replace(dataset, records=run) for run in in_runs(records, HANDFUL))
-    with closing(in_order(work, shares, len(records))) as parts:
+    with closing(in_order(work, shares, math.ceil(len(records) / HANDFUL))) as parts:
         for done, part in enumerate(parts, 1):
             yield from part
             on_progress(min(done * HANDFUL / len(records), 1))

@@ -88,7 +88,7 @@ def test_a_fault_in_a_reader_costs_one_file_and_echoes_nothing(folder, load, mon
 def test_several_processes_started_from_a_thread_give_the_same_records(folder, load, monkeypatch):
     monkeypatch.setattr(importing, "SHARD_RECORDS", 2)
     alone = list(load(folder)[0].records)
-    monkeypatch.setattr(batching, "SAMPLES_PER_PROCESS", 3)
+    monkeypatch.setattr(batching, "WORK_PER_PROCESS_S", 1e-6)
     with ThreadPoolExecutor(1) as thread:
         dataset = thread.submit(load, folder).result()[0]
     assert list(dataset.records) == alone

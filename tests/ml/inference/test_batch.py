@@ -50,9 +50,9 @@ def assert_as_alone(result, model, path):
     )
 
 
-@pytest.mark.parametrize("per_process", [500, 4], ids=["in this process", "in two"])
-def test_files_come_in_order_with_refusals_in_their_places(folder, model, monkeypatch, per_process):
-    monkeypatch.setattr(batching, "SAMPLES_PER_PROCESS", per_process)
+@pytest.mark.parametrize("per_process_s", [1e6, 1e-6], ids=["in this process", "in two"])
+def test_files_come_in_order_with_refusals_in_their_places(folder, model, monkeypatch, per_process_s):
+    monkeypatch.setattr(batching, "WORK_PER_PROCESS_S", per_process_s)
     results = list(model.diagnose_files([folder]))
     assert [path for path, _ in results] == sorted(folder.glob("*.hea"))
     assert sum(isinstance(result, Notice) for _, result in results) == 2
@@ -61,11 +61,15 @@ def test_files_come_in_order_with_refusals_in_their_places(folder, model, monkey
 
 
 @pytest.mark.parametrize(
-    ("per_process", "device"), [(4, None), (500, "cpu")], ids=["in two processes", "in torch, as on a GPU"]
+    ("per_process_s", "device"),
+    [(1e-6, None), (1e6, "cpu")],
+    ids=["in two processes", "in torch, as on a GPU"],
 )
-def test_stored_records_give_what_their_files_give(folder, model, tmp_path, monkeypatch, per_process, device):
+def test_stored_records_give_what_their_files_give(
+    folder, model, tmp_path, monkeypatch, per_process_s, device
+):
     dataset, _, _ = open_local(folder, None, "ecg", Hints(), tmp_path)
-    monkeypatch.setattr(batching, "SAMPLES_PER_PROCESS", per_process)
+    monkeypatch.setattr(batching, "WORK_PER_PROCESS_S", per_process_s)
     monkeypatch.setattr(batch, "_gpu", lambda model: device)
     progress = []
     results = batch.diagnose_records(
