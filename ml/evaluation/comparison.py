@@ -80,7 +80,7 @@ def compare_models(
     known = [set(shared_labels(own, label_set)) if label_set else set() for own in (model, baseline)]
     scored = [label for label in common if all(label in own for own in known)]
     if label_set and scored:
-        truth = label_set.states[np.ix_(rows, [label_set.labels.index(label) for label in scored])]
+        truth = label_set.states[rows][:, [label_set.labels.index(label) for label in scored]]
         sides = {"model": new.select(answered, scored), "baseline": old.select(answered, scored)}
         overall = _overall(truth, sides, group_numbers(dataset, label_set)[rows])
         for side, answers in sides.items():
