@@ -12,7 +12,7 @@ _ORDINARY = re.compile(
     r"anon(ym\w*)?|unknown|none|null|test|demo|sample|example|patients?|subjects?|name|id|(fe)?male"
     r"|ecgs?|ekg|leads?|rest(ing)?|record(ing)?s?|signals?|files?|data(set)?s?|exports?|folder|new|old|my|copy"
     r"|study|site|ward|unit|clinic|hospital|cardiology|visit|baseline|train(ing)?|validation|set|batch"
-    r"|normal|sinus|atrial|ventricular|rhythm|block"
+    r"|labels?|splits?|diagnos[ie]s|normal|sinus|atrial|ventricular|rhythm|block"
 )
 _PART = r"(0[1-9]|[12]\d|3[01])"
 _YEAR = r"((?:19|20)\d\d)"
@@ -22,7 +22,10 @@ _DATE = re.compile(
 _TELLTALE = re.compile(r"[^\W\d_](\^|, ?)[^\W\d_]|(?<![a-z])(mrn|dob|ssn)[\W_]*\d", re.IGNORECASE)
 
 # The readers are no help here: a damaged file has a name too, and it goes into the report.
-_KEY = rb"(?:patient|pat_?id|subject|name|given|family|birth|dob|mrn)[a-z_]{0,12}(?: id| name| date)?"
+_KEY = (
+    rb"(?:patient|pat_?id|subject|name(?<!filename)(?<!file.name)(?<!record.name)|given|family|birth|dob|mrn)"
+    rb"[a-z_]{0,12}(?: id| name| date)?"
+)
 _IN_TEXT = re.compile(
     _KEY + rb'(?:><id[^>]{0,99}extension| value)?(?:"?[ \t]*[:=,;>\t])[ \t"]*([^<>"\r\n]{1,80})'
 )

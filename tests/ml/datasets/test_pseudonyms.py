@@ -96,3 +96,10 @@ def test_each_path_still_matches_its_own_record(tmp_path_factory, pairs):
     records = record_names(list(map(concealer(KEY, tmp_path_factory.getbasetemp(), []), paths)))
     assert "Doe" not in "".join(records)
     assert NameIndex(records).match(Respeller(KEY, records)(paths)) == records
+
+
+def test_a_file_that_only_states_its_own_name_or_its_columns_keeps_it(tmp_path):
+    files = {"run17.csv": "File name: run17\nPatient ID: 4711\n", "labels.csv": "record,patient_id,labels\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert list(map(concealer(KEY, tmp_path, files), files)) == list(files)
