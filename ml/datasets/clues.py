@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
@@ -54,6 +55,16 @@ def looks_personal(name: str) -> bool:
     parts = re.split(r"[ _.-]+|(/)", name)
     capitalised = (part.isalpha() and part.istitle() and bool(words(part)) for part in filter(None, parts))
     return any(map(all, pairwise(capitalised)))
+
+
+def mentions(name: str, details: Iterable[str]) -> bool:
+    """Whether a name has a word of these details. An id counts only whole: `r001` says nothing of `p001`."""
+    own = words(name)
+    return any(
+        not own.isdisjoint(words(detail))
+        and (not re.fullmatch(r"\w*\d", detail) or detail.casefold() in name.casefold())
+        for detail in details
+    )
 
 
 def shown(name: str) -> str:

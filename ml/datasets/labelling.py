@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ml.arrays import PRESENT
-from ml.datasets.clues import looks_personal, words
+from ml.datasets.clues import looks_personal, mentions
 from ml.datasets.dataset import Record
 from ml.datasets.identity import hash_patient
 from ml.datasets.joining import Join, join_alone, join_rows
@@ -196,8 +196,8 @@ def _unmatched(table: Table, join: Join) -> Iterable[dict[str, object]]:
     ids = table.cells(join.columns[0]) if named else [""] * len(table.rows)
     for line, row, id, match in zip(table.lines, table.rows, ids, join.matches, strict=True):
         if isinstance(match, Miss):
-            details = " ".join(row[column] for column in personal if column < len(row))
-            safe = named and not looks_personal(id) and words(id).isdisjoint(words(details))
+            details = [row[column] for column in personal if column < len(row)]
+            safe = named and not looks_personal(id) and not mentions(id, details)
             yield {"line": line, "id": id if safe else None, "reason": match.value}
 
 

@@ -3,9 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml.datasets.clues import looks_personal
+from ml.datasets.dataset import Record
+from ml.datasets.labelling import label_from_table
 from ml.datasets.names import Miss, NameIndex, record_names
 from ml.datasets.pseudonyms import PSEUDONYM, Respeller, concealer, pseudonym
 from ml.ecg.readers import FORMATS
+from ml.labels.options import LabelOptions
 from tests.ml.ecg.readers.writers import NAME, PATIENT_ID, files_in
 
 KEY = b"a key"
@@ -103,3 +106,12 @@ def test_a_file_that_only_states_its_own_name_or_its_columns_keeps_it(tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     assert list(map(concealer(KEY, tmp_path, files), files)) == list(files)
+
+
+def test_a_row_without_a_recording_is_listed_by_its_id_unless_that_is_the_patients():
+    rows = ["here,p001,Roe", "r002,p002,Roe", "ecg_Q77341,q77341,Roe", "roe_3,p004,Ann Roe", "Ann Poe,p005,"]
+    table = "record,patient_id,name,labels\n" + "".join(f"{row},AF\n" for row in rows)
+    reading = label_from_table(
+        table.encode(), [Record("here", "", "", 0, 0, {})], LabelOptions(), KEY
+    ).reading
+    assert [row["id"] for row in reading["rows_without_recording"]["items"]] == ["r002", None, None, None]
