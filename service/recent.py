@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
-from anyio import to_thread
+from anyio import CapacityLimiter, to_thread
 from sqlalchemy.orm import Session
 
 from service.database import after_commit
@@ -25,12 +25,13 @@ class Recent(Generic[K, V]):
     def __init__(self, read: Callable[[K], V]) -> None:
         self._read = read
         self._entries: dict[K, tuple[float, V]] = {}
+        self._threads = CapacityLimiter(4)  # its own, or slow calls could hold up every key check
 
     def get(self, key: K) -> V:
         return (self._fresh(key) or self._refresh(key))[1]
 
     async def aget(self, key: K) -> V:
-        return (self._fresh(key) or await to_thread.run_sync(self._refresh, key))[1]
+        return (self._fresh(key) or await to_thread.run_sync(self._refresh, key, limiter=self._threads))[1]
 
     def _fresh(self, key: K) -> tuple[float, V] | None:
         entry = self._entries.get(key)
