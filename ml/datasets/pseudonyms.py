@@ -11,6 +11,8 @@ from ml.datasets.clues import looks_personal, patient_words, words
 from ml.datasets.identity import keyed, plain_number
 from ml.datasets.names import stem
 
+MAX_DEPTH = 12
+"""How many of an id's last folders count."""
 _LOOSE = len("anon-") + 12
 PSEUDONYM = re.compile(r"anon-[0-9a-f]{16}")
 
@@ -52,7 +54,8 @@ class Respeller:
     def _respell(self, id: str) -> str:
         if stem(id) in self._records:
             return id
-        as_if_bare = "/".join(map(self._as_stored, re.split(r"[/\\]", id)))  # `doe.jane` has no extension
+        names = id.replace("\\", "/").split("/")[-MAX_DEPTH:]
+        as_if_bare = "/".join(map(self._as_stored, names))  # `doe.jane` has no extension
         return _each_name(as_if_bare, self._as_stored)
 
     def _as_stored(self, name: str) -> str:
