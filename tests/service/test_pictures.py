@@ -82,3 +82,8 @@ def test_coco_from_upload_to_prediction(client, finish, dataset, upload, unpacke
     for row in rows.values():
         found = {finding["label"] for finding in row["findings"]}
         assert ("car" if "person" in found else "stop sign") in found
+
+    bundle = {"file": ("things.zip", client.get("/v1/models/things/bundle").content)}
+    assert client.post("/v1/models", files=bundle, data={"name": "starter"}).json()["version"] == 2
+    assert refusal(client.put("/v1/models/starter/active", json={"version": 2})) == (422, "wrong_task")
+    assert client.get("/v1/models/starter").json()["version"] == 1
