@@ -15,6 +15,7 @@ from service.console.files import router as console
 from service.console.routes import router as sessions
 from service.datasets.lookup import router as lookup
 from service.datasets.routes import router as datasets
+from service.datasets.traces import router as traces
 from service.diagnoses.catalog import Catalog
 from service.diagnoses.routes import router as diagnoses
 from service.experiments.routes import router as experiments
@@ -37,6 +38,7 @@ ROUTERS = (
     diagnoses,
     datasets,
     lookup,
+    traces,
     jobs,
     experiments,
     audits,

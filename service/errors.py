@@ -23,6 +23,10 @@ class NotFound(Refusal):
     status = 404
 
 
+class NotAcceptable(Refusal):
+    status = 406
+
+
 class RequestTimeout(Refusal):
     status = 408
 

@@ -49,6 +49,11 @@ class Model:
         logits: Floats = self._session.run(["logits"], {"inputs": inputs})[0]
         return logits
 
+    def activation(self, inputs: Floats) -> Floats:
+        """`[batch, labels, positions]`: where the evidence for each label lies."""
+        activation: Floats = self._session.run(["activation"], {"inputs": inputs})[0]
+        return activation
+
 
 def open_model(source: str | PathLike[str] = "starter", threads: int = 1) -> Model:
     """`starter`, or the folder of a bundle."""

@@ -86,9 +86,7 @@ def add_records(session: Session, dataset: DatasetRow, imported: Imported, shard
             _update(stored, **annotated(Record.from_json(stored.entry), imported.annotated[name]).to_json())
 
 
-def delete_record(backend: Backend, session: Session, dataset_id: str, name: str, author: str) -> None:
-    """Its shard is written again without it."""
-    dataset = get_dataset(session, dataset_id, lock=True)
+def get_record(session: Session, dataset_id: str, name: str) -> RecordRow:
     row = session.scalar(select(RecordRow).filter_by(dataset=dataset_id, name=name))
     if row is None:
         raise NotFound(
@@ -96,6 +94,13 @@ def delete_record(backend: Backend, session: Session, dataset_id: str, name: str
             "The dataset has no recording of this name. "
             f"GET /v1/datasets/{dataset_id}/recordings lists them.",
         )
+    return row
+
+
+def delete_record(backend: Backend, session: Session, dataset_id: str, name: str, author: str) -> None:
+    """Its shard is written again without it."""
+    dataset = get_dataset(session, dataset_id, lock=True)
+    row = get_record(session, dataset_id, name)
     refuse_if_busy(session, dataset_id)
     session.delete(row)
     record_event(session, author, "recording.deleted", dataset_id, digest=row.digest)

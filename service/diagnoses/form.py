@@ -32,7 +32,7 @@ def form_schema() -> dict[str, Any]:
     schema = {
         "type": "object",
         "required": ["files"],
-        "properties": {"files": files, **optional, "keep": fields["keep"]},
+        "properties": {"files": files, **optional, "keep": fields["keep"], "trace": fields["trace"]},
     }
     return {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
 

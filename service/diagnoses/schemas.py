@@ -26,3 +26,4 @@ class DiagnosisFields(Body):
         default=None, description="Echoed in the answer, and stored with it if kept."
     )
     keep: bool = Field(default=False, description="Store the diagnosis, though not the recording.")
+    trace: bool = Field(default=False, description="Add the member `trace` to the JSON: the ECG as SVG.")
