@@ -1,4 +1,4 @@
-"""How often the quality checks refuse or warn on real recordings, what they catch, and how long they take.
+"""How often the quality checks refuse or warn on real recordings, and what they catch.
 
     python -m benchmarks.quality DATA
 
@@ -7,7 +7,6 @@ DATA holds `ptb-xl/` and `cinc/chapman/`. Faults are simulated on PTB-XL's fold 
 
 import argparse
 import csv
-import time
 from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -75,11 +74,9 @@ def faults_caught(recording, index):
 
 
 def on_real_recordings(data):
-    groups, outcomes, times_ms = defaultdict(list), defaultdict(list), defaultdict(list)
+    groups, outcomes = defaultdict(list), defaultdict(list)
     for index, (recording, source, held_out, labels) in enumerate(real_recordings(data)):
-        started = time.process_time()
         examination = examine(recording)
-        times_ms[source].append(1000 * (time.process_time() - started))
         fast = ["over 150 bpm"] if (examination.measurements["heart_rate_bpm"] or 0) > 150 else []
         for group in [
             source,
@@ -106,10 +103,6 @@ def on_real_recordings(data):
         )
     for name, values in sorted(outcomes.items()):
         print(f"{name}: {share(values)}")
-    for source, values in times_ms.items():
-        print(
-            f"{source}: median {np.median(values):.1f} ms of CPU, 95% under {np.percentile(values, 95):.1f}"
-        )
 
 
 def on_simulations():
@@ -133,19 +126,9 @@ def on_simulations():
     )
 
 
-def on_long_strips(data):
-    signal_mv = read(min(data.glob("cinc/chapman/*.hea"))).signal_mv
-    for minutes in (1, 10, 60):
-        strip_mv = np.tile(signal_mv, 6 * minutes)
-        started = time.process_time()
-        examined(strip_mv)
-        print(f"{minutes} min at 500 Hz: {time.process_time() - started:.2f} s of CPU")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     folder = parser.parse_args().data
     on_simulations()
-    on_long_strips(folder)
     on_real_recordings(folder)

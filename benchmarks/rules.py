@@ -1,4 +1,4 @@
-"""The figures of docs/rules.md, as Markdown.
+"""The figures of docs/rules.md and their times in docs/speed.md, as Markdown.
 
     python -m benchmarks.rules decoding
     python -m benchmarks.rules preview DATA/ptb-xl
