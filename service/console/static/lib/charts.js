@@ -23,7 +23,7 @@ const scale = (marks, from, to) => (value) => from + ((value - marks[0]) / (mark
 const short = (value) => Number(value.toPrecision(4));
 
 /**
- * Each of `series` has a `name`, `points` as `[x, y]`, and optionally one point to `mark`.
+ * Each of `series` has a `name`, `points` as `[x, y]` or `[x, y, count]`, and optionally one point to `mark`.
  * An axis has a `title`, and optionally a `range` to cover and whether it `counts`. `guide` is a dashed line.
  */
 export function chart(title, x, y, series, guide) {
@@ -50,7 +50,7 @@ export function chart(title, x, y, series, guide) {
       svg(
         `g.series-${index % COLOURS}`,
         svg("polyline", { points: through(line.points) }),
-        line.points.length <= DOTTED_UP_TO && line.points.map((point) => dot(point, "circle", 2.5)),
+        line.points.length <= DOTTED_UP_TO && line.points.map((point) => dot(point, "circle", 2.5 + Math.log10(point[2] ?? 1))),
         line.mark && dot(line.mark, "circle.ring", 5),
       ),
     ),

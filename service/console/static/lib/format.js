@@ -36,6 +36,7 @@ export function size(bytes) {
 /** Any JSON value on one line. */
 export function plain(value) {
   if (Array.isArray(value)) return value.map(plain).join(", ");
+  if (typeof value === "boolean") return value ? "yes" : "no";
   if (value?.constructor !== Object) return String(value ?? "");
   const parts = Object.entries(value).map(([name, part]) => [name, plain(part)]);
   return parts.flatMap(([name, text]) => (text ? [`${name}: ${text}`] : [])).join("; ");

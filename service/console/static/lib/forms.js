@@ -70,7 +70,7 @@ export function ask(title, content, action, send, done, tone, retreat = "Cancel"
   const finish = async (given) => {
     const result = await send(given);
     element.close();
-    await done(result);
+    await done?.(result);
   };
   const buttons = h("div.actions.end", button(retreat, () => element.close()), submit(action, tone));
   const element = dialog(title, form(finish, content, buttons));

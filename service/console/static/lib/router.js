@@ -9,7 +9,7 @@ let pages = [];
 let leaving = new AbortController();
 
 /** A template tag for an address: link`/models/${name}`. */
-export const link = (...template) => `#${path(...template)}`;
+export const link = (...template) => `#${path(...template).replaceAll("%40", "@")}`;
 export const go = (address) => (location.hash === address ? refresh() : (location.hash = address));
 export const refresh = () => show(true);
 
@@ -74,8 +74,11 @@ async function draw(page, place, choices, signal) {
   return page.draw({ args, choices: Object.fromEntries(new URLSearchParams(choices)), signal });
 }
 
-/** Call `step` every second while the tab is in view, until it gives false or the page is left. */
+/** Drawing anew would swallow a click that has begun, or drop the text that the user has selected. */
+const mustWait = () => document.hidden || document.querySelector("main :active") || !getSelection().isCollapsed;
+
+/** Call `step` every second, until it gives false or the page is left. */
 export async function poll(signal, step) {
   do await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-  while (!signal.aborted && (document.hidden || (await step()) !== false));
+  while (!signal.aborted && (mustWait() || (await step()) !== false));
 }

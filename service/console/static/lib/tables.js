@@ -44,11 +44,11 @@ export async function paged(call, parameters, draw) {
   element.load = () =>
     element.show(async () => {
       const { items, total } = await get(call, { ...parameters, limit: PAGE, offset });
-      if (!items.length && offset) return turn(0);
+      if (!items.length && offset > 0) return turn(0);
       const step = (text, to) => button(text, () => 0 <= to && to < total && turn(to), { "aria-disabled": to < 0 || to >= total });
       const place = h("span.quiet", `${whole(offset + 1)}–${whole(offset + items.length)} of ${whole(total)}`);
       element.items = items;
-      return [draw(items), total > PAGE && h("div.actions.end.pager", place, step("Previous", offset - PAGE), step("Next", offset + PAGE))];
+      return [await draw(items), total > PAGE && h("div.actions.end.pager", place, step("Previous", offset - PAGE), step("Next", offset + PAGE))];
     });
   await element.load();
   return element;

@@ -4,6 +4,8 @@ import { fill, h, newId } from "./dom.js";
 import { button, slot } from "./parts.js";
 import { remember } from "./router.js";
 
+const PATIENCE_MS = 120;
+
 /** `panels` maps each tab's title to a function that makes its content, which runs whenever it is opened. */
 export function tabs(label, panels, first) {
   const titles = Object.keys(panels);
@@ -32,5 +34,7 @@ export function tabs(label, panels, first) {
     return panel.show(panels[title]);
   }
   panel.setAttribute("role", "tabpanel");
-  return Object.assign(element, { open, ready: open(titles.includes(first) ? first : titles[0]) });
+  // A page waits for a quick panel, so as not to flicker, and is shown without a slow one.
+  const patience = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
+  return Object.assign(element, { open, ready: Promise.race([open(titles.includes(first) ? first : titles[0]), patience]) });
 }

@@ -4,7 +4,7 @@ import { request } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { MISSING, moment } from "../lib/format.js";
 import { ask, field, input } from "../lib/forms.js";
-import { announce, badge, button } from "../lib/parts.js";
+import { announce, badge, button, note } from "../lib/parts.js";
 import { refresh } from "../lib/router.js";
 import { column, controls, paged, table } from "../lib/tables.js";
 
@@ -12,12 +12,12 @@ import { column, controls, paged, table } from "../lib/tables.js";
  * A `series` has the `call` of its name, that `name`, its `active` version, the `verb` for going forward,
  * whether the key `mayActivate`, and optionally the entity `tag` that it was read with.
  */
-export function activator(series, version, attributes) {
+function activator(series, version, attributes) {
   if (!series.mayActivate || version === series.active) return null;
   const verb = version < series.active ? "Roll back to" : series.verb;
   const reference = `${series.name}@${version}`;
-  const send = ({ note }) =>
-    request("PUT", `${series.call}/active`, { body: { version, note }, headers: { "If-Match": series.tag } });
+  const send = (given) =>
+    request("PUT", `${series.call}/active`, { body: { version, ...given }, headers: { "If-Match": series.tag } });
   const done = () => {
     announce(`${reference} is active.`);
     return refresh();
@@ -33,7 +33,7 @@ export function activator(series, version, attributes) {
 export const stateBadge = (series, version) =>
   version === series.active ? badge("Active", "good") : badge(version > series.active ? "Not active" : "Earlier", version > series.active && "warn");
 
-export function versionList(series, address) {
+function versionList(series, address) {
   const columns = [
     column("Version", (row) => h("span.together", h("a", { href: address(row) }, row.reference), stateBadge(series, row.version))),
     column("Saved", (row) => [moment(row.created_at), h("small", row.author)]),
@@ -43,7 +43,7 @@ export function versionList(series, address) {
   return paged(`${series.call}/versions`, {}, (rows) => table("Versions", columns, rows));
 }
 
-export function activationList(series) {
+function activationList(series) {
   const columns = [
     column("When", (row) => moment(row.created_at)),
     column("Made active", (row) => `Version ${row.version}`),
@@ -52,4 +52,15 @@ export function activationList(series) {
     column("Reason", (row) => row.note),
   ];
   return paged(`${series.call}/history`, {}, (rows) => table("History", columns, rows));
+}
+
+export async function versionsPanel(series, address) {
+  const [versions, history] = await Promise.all([versionList(series, address), activationList(series)]);
+  return [versions, h("h2", "History"), history];
+}
+
+/** Above a version that is not the active one. */
+export function inactiveNote(series, version, more) {
+  const standing = h("span", `This is version ${version} of ${series.name}. Version ${series.active} is the active one.`);
+  return version !== series.active && note("warn with-action", standing, h("div.actions", more, activator(series, version, { class: "primary" })));
 }

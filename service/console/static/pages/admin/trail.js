@@ -9,7 +9,13 @@ const KINDS = [["", "Anything"], ["key", "Keys"], ["model", "Models"], ["rule_se
 
 function subject({ action, subject: name, details }) {
   const href = { model: link`/models/${name}`, rule_set: link`/rules/${name}` }[action.split(".")[0]];
-  return href ? h("a", { href }, name) : [details.name, h(details.name ? "small" : "span", name)];
+  return href ? h("a", { href }, name) : h("span", { title: name }, details.name ?? name);
+}
+
+function particulars({ details: { name: _, ...details } }) {
+  const shown = (name, value) => (name.endsWith("_at") ? moment(value) : plain(value));
+  const given = Object.entries(details).filter(([, value]) => plain(value));
+  return given.map(([name, value]) => h("div", h("span.quiet", `${words(name)}: `), shown(name, value)));
 }
 
 const COLUMNS = [
@@ -17,7 +23,7 @@ const COLUMNS = [
   column("Who", (event) => event.author),
   column("What", (event) => words(event.action.replace(".", " "))),
   column("Subject", subject),
-  column("Details", ({ details }) => plain({ ...details, name: null })),
+  column("Details", particulars),
 ];
 
 export async function trailPage({ choices }) {
@@ -32,7 +38,7 @@ export async function trailPage({ choices }) {
     "div.fields.filters",
     { onchange: filter },
     field("About", select("action", KINDS, choices.action)),
-    field("Subject", input("subject", { type: "search", value: choices.subject, placeholder: "starter" })),
+    field("Subject", input("subject", { type: "search", value: choices.subject, placeholder: "Such as starter" })),
     field("Who", input("author", { type: "search", value: choices.author, placeholder: "A key's name" })),
   );
   await load();

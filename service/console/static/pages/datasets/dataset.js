@@ -16,8 +16,10 @@ import { uploadCard } from "./upload.js";
 
 export async function datasetPage({ args: [id], choices, signal }) {
   const call = path`/datasets/${id}`;
-  const [dataset, sets, report] = await Promise.all([get(call), all(`${call}/label-sets`), get(`${call}/report`, { label_set: choices.label_set })]);
-  const start = (kind) => link`/jobs/new?kind=${kind}&dataset=${id}&label_set=${report.label_set?.id ?? ""}`;
+  const [dataset, sets] = await Promise.all([get(call), all(`${call}/label-sets`)]);
+  const labelSet = choices.label_set || sets.at(-1)?.id;
+  const report = () => get(`${call}/report`, { label_set: labelSet });
+  const start = (kind) => link`/jobs/new?kind=${kind}&dataset=${id}&label_set=${labelSet}`;
   const labelled = may("train") && sets.length > 0;
 
   const audits = async () => [
@@ -25,8 +27,8 @@ export async function datasetPage({ args: [id], choices, signal }) {
     await paged("/jobs", { dataset: id, kind: "audit" }, (jobs) => (jobs.length ? jobTable(jobs) : empty("No audits yet"))),
   ];
   const panels = {
-    Labels: () => labelsPanel(dataset, sets, report.label_set),
-    "Import report": () => importReport(report),
+    Labels: async () => labelsPanel(dataset, sets, (await report()).label_set),
+    "Import report": async () => importReport(await report()),
     Records: () => recordsPanel(dataset),
     ...(may("train") && { Audits: audits }),
   };

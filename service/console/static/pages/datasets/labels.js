@@ -21,7 +21,8 @@ export function labelsPanel({ id, recordings }, sets, report) {
     const advice = recordings ? "Add a table with a column of record names and one of labels, as CSV, TSV or xlsx." : "Upload the records first. Labels in their headers or annotations are read with them.";
     return h("div.centred", empty("No labels yet", advice), add);
   }
-  const chooser = select(null, labelSetChoices(sets), report.id, { onchange: () => showLabelSet(id, chooser.value) });
+  const replaced = sets.some((set) => set.id === report.id) ? [] : [[report.id, `${report.name} (since replaced)`]];
+  const chooser = select(null, [...labelSetChoices(sets), ...replaced], report.id, { onchange: () => showLabelSet(id, chooser.value) });
   const exported = linkButton("Download as CSV", url(path`/datasets/${id}/label-sets/${report.id}/export`), { download: "" });
   return [h("div.toolbar", field("Label set", chooser), h("div.actions", exported, add)), labelReport(report)];
 }

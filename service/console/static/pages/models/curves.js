@@ -22,7 +22,7 @@ async function draw(references, label) {
   if (!found.some((curves) => curves.points.length)) return empty("No curves for this label", "They need validation records both with it and without it.");
   const lines = (place, start = []) =>
     found.map(({ points, operating_point: at }, index) => ({ name: references[index], points: [...start, ...points.map(place)], mark: at && place(at) }));
-  const bins = found.map(({ calibration }, index) => ({ name: references[index], points: calibration.map((bin) => [bin.predicted, bin.observed]) }));
+  const bins = found.map(({ calibration }, index) => ({ name: references[index], points: calibration.map((bin) => [bin.predicted, bin.observed, bin.records]) }));
   const counts = found.map(({ positives, negatives }, index) => `${found.length > 1 ? `${references[index]}: ` : ""}${plural(positives, "positive")} and ${plural(negatives, "negative")}`);
   return [
     charts(
@@ -30,7 +30,7 @@ async function draw(references, label) {
       chart("Precision and recall", share("Sensitivity"), share("Precision"), lines((point) => [point.sensitivity, point.precision])),
       chart("Calibration", share("Predicted probability"), share("Observed share"), bins, DIAGONAL),
     ),
-    hint(`On the validation split (${counts.join("; ")}), before rules and safeguards. The ring is at the label's threshold.`),
+    hint(`On the validation split (${counts.join("; ")}), before rules and safeguards. The ring is at the label's threshold, and larger dots hold more records.`),
   ];
 }
 

@@ -1,12 +1,11 @@
-import { all, formData, may, post } from "../../lib/api.js";
+import { all, formData, get, may, path, post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
+import { MISSING, figure } from "../../lib/format.js";
 import { ask, field, input } from "../../lib/forms.js";
-import { badge, button, heading, linkButton } from "../../lib/parts.js";
+import { button, heading, hint, linkButton } from "../../lib/parts.js";
 import { go, link } from "../../lib/router.js";
-import { column, paged, table } from "../../lib/tables.js";
-
-export const defaultBadges = (defaults, ...references) =>
-  defaults.filter(({ model }) => references.includes(model)).map(({ task }) => badge(`Default for ${task.toUpperCase()}`, "busy"));
+import { column, numbers, paged, table } from "../../lib/tables.js";
+import { defaultBadges } from "../defaults.js";
 
 function upload() {
   const content = [
@@ -19,13 +18,22 @@ function upload() {
 
 export async function modelsPage() {
   const defaults = await all("/defaults");
-  const version = (name, number) => h("a", { href: link`/models/${`${name}@${number}`}` }, `${name}@${number}`);
-  const pinned = (name) => defaults.map(({ model }) => model).filter((model) => model.startsWith(`${name}@`));
+  const version = (name, number) => h("a", { href: link`/models/${name}@${number}` }, `Version ${number}`);
+  const usedAs = (name) => defaults.map(({ model }) => model).filter((model) => model.split("@")[0] === name);
+  const score = (title, metric) =>
+    numbers(title, ({ card }) => (card.metrics.test ?? card.metrics.val)?.[metric], (value, { card }) => [figure(value), !card.metrics.test && value != null && h("small", "validation")]);
   const columns = [
-    column("Name", ({ name }) => h("span.together", h("a", { href: link`/models/${name}` }, name), defaultBadges(defaults, name, ...pinned(name)))),
-    column("Active", (head) => version(head.name, head.active_version)),
-    column("Latest", (head) => h("span.together", version(head.name, head.latest_version), head.latest_version > head.active_version && badge("Not active", "warn"))),
+    column("Name", ({ name }) => h("span.together", h("a", { href: link`/models/${name}` }, name), defaultBadges(defaults, "model", usedAs(name)))),
+    column("Active", (row) => version(row.name, row.version)),
+    column("Newer", (row) => (row.latest_version > row.version ? version(row.name, row.latest_version) : MISSING)),
+    column("Task", (row) => row.task.toUpperCase()),
+    column("Method", (row) => row.card.training.method),
+    numbers("Labels", (row) => row.card.terms.length),
+    score("Macro AUC", "macro_auc"),
+    score("mAP", "map"),
   ];
+  const withCard = async (head) => ({ ...head, ...(await get(path`/models/${head.name}`)) });
+  const list = await paged("/models", {}, async (heads) => table("Models", columns, await Promise.all(heads.map(withCard))));
   const actions = may("train") && [button("Upload a model", upload), linkButton("Train a model", "#/jobs/new?kind=train", { class: "primary" })];
-  return [heading("Models", { actions }), h("section.card", await paged("/models", {}, (heads) => table("Models", columns, heads)))];
+  return [heading("Models", { actions }), h("section.card", list, hint("Each figure is the active version's on its own test split, so two models' figures need not be comparable."))];
 }

@@ -1,16 +1,16 @@
 // One version of a model.
 
-import { all, capabilities, get, may, path, put, url } from "../../lib/api.js";
+import { all, capabilities, get, may, path, url } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { capital, moment, plain, plural, words } from "../../lib/format.js";
 import { ask, field, select } from "../../lib/forms.js";
-import { announce, bullets, button, empty, facts, heading, linkButton, note } from "../../lib/parts.js";
-import { go, link, refresh } from "../../lib/router.js";
+import { bullets, button, empty, facts, heading, linkButton, note } from "../../lib/parts.js";
+import { go, link } from "../../lib/router.js";
 import { tabs } from "../../lib/tabs.js";
 import { versionChoices } from "../choices.js";
-import { activationList, activator, stateBadge, versionList } from "../versions.js";
+import { defaultBadges, defaultButton } from "../defaults.js";
+import { inactiveNote, stateBadge, versionsPanel } from "../versions.js";
 import { labelCurves, trainingCurves } from "./curves.js";
-import { defaultBadges } from "./list.js";
 import { SPLITS, labelTable, overallTiles, reportNotes } from "./metrics.js";
 import { changeThreshold } from "./threshold.js";
 
@@ -21,7 +21,7 @@ export async function modelPage({ args: [asked], choices }) {
   const active = `${name}@${series.active}`;
   const beside = (other) => link`/models/${reference}/beside/${other}`;
 
-  const versions = async () => [await versionList(series, (row) => link`/models/${row.reference}`), h("h3", "History"), await activationList(series)];
+  const versions = () => versionsPanel(series, (row) => link`/models/${row.reference}`);
   const contents = tabs("About this model", { Metrics: () => metrics(model, titles, choices.label), Training: () => training(model), Versions: versions }, choices.tab);
   await contents.ready;
 
@@ -29,31 +29,17 @@ export async function modelPage({ args: [asked], choices }) {
     const others = versionChoices(heads).filter(([other]) => other !== reference);
     ask(`Compare ${reference}`, field("With", select("other", others, active)), "Compare", (given) => given.other, (other) => go(beside(other)));
   }
-  function makeDefault() {
-    const content = h("p", `A request for ${task.toUpperCase()} that names no model will get the active version of ${name}, which is now ${active}.`);
-    const done = () => {
-      announce(`${name} is the default.`);
-      return refresh();
-    };
-    ask(`Make ${name} the default?`, content, "Make it the default", () => put(path`/defaults/${task}`, { model: name }), done);
-  }
-  const isDefault = defaults.some((row) => row.task === task && row.model === name);
   return [
     heading(reference, {
       within: ["Models", "#/models"],
-      about: h("span.together", stateBadge(series, version), defaultBadges(defaults, reference, version === series.active && name), `${task.toUpperCase()} · ${plural(card.terms.length, "label")} · ${card.training.method}`),
+      about: h("span.together", stateBadge(series, version), defaultBadges(defaults, "model", [reference, version === series.active && name]), `${task.toUpperCase()} · ${plural(card.terms.length, "label")} · ${card.training.method}`),
       actions: [
         may("train") && linkButton("Download", url(path`/models/${reference}/bundle`), { download: "" }),
         versionChoices(heads).length > 1 && button("Compare", compare),
-        may("admin") && !isDefault && button("Make it the default", makeDefault),
+        defaultButton(defaults, "model", series, [task]),
       ],
     }),
-    version !== series.active &&
-      note(
-        "warn with-action",
-        h("span", `This is version ${version}. Diagnoses that name ${name} use version ${series.active}.`),
-        h("div.actions", linkButton(`Compare with version ${series.active}`, beside(active)), activator(series, version, { class: "primary" })),
-      ),
+    inactiveNote(series, version, linkButton(`Compare with version ${series.active}`, beside(active))),
     h("section.card", contents),
   ];
 }

@@ -28,7 +28,7 @@ export function exclusionsPanel({ text, models, defaults }) {
 
   const controls = (update) => [
     modelField(models, { label: "Labels of", first: [["", "The default model"]] }),
-    field("Only these labels", input("only", { type: "search", placeholder: "AF, NSR, SB", oninput: update })),
+    field("Only these labels", input("only", { type: "search", placeholder: "Such as AF, NSR, SB", oninput: update })),
   ];
 
   return draftPanel(controls, async ({ model = defaults[0].model, only = "" }) => {

@@ -3,10 +3,11 @@
 import { all, get, may, path, post, request } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { ask, field, form, input, select, submit } from "../../lib/forms.js";
-import { announce, badge, button, cardWith, heading, note } from "../../lib/parts.js";
+import { announce, badge, button, cardWith, heading } from "../../lib/parts.js";
 import { go, link } from "../../lib/router.js";
 import { tabs } from "../../lib/tabs.js";
-import { activationList, activator, stateBadge, versionList } from "../versions.js";
+import { defaultBadges, defaultButton } from "../defaults.js";
+import { inactiveNote, stateBadge, versionsPanel } from "../versions.js";
 import { changesPanel } from "./changes.js";
 import { editor } from "./editor.js";
 import { exclusionsPanel } from "./exclusions.js";
@@ -31,9 +32,13 @@ export async function rulesPage({ args: [asked], choices }) {
   const saving = form(
     save,
     h("div.fields", field("What changed, and why", input("note", { maxlength: 2000 }))),
-    h("div.actions", submit(`Save as version ${saved.latest_version + 1}`), button("Discard changes", () => text.replace(saved.text))),
+    h("div.actions", submit(`Save as version ${saved.latest_version + 1}`), button("Discard changes", discard)),
   );
   const text = editor(drafts.get(reference) ?? saved.text, editing, { edited, settled: () => follow() });
+
+  function discard() {
+    ask("Discard your changes?", h("p", `The text goes back to that of ${reference}.`), "Discard", () => text.replace(saved.text), null, "danger");
+  }
 
   function edited(draft) {
     unsaved.hidden = saving.hidden = draft === saved.text;
@@ -46,38 +51,40 @@ export async function rulesPage({ args: [asked], choices }) {
     const { body: made } = await request("POST", "/rule-sets", { body, headers: { "If-Match": series.tag } }).catch(overtaken);
     drafts.delete(reference);
     announce(`Saved as ${made.reference}. It is not active yet.`);
-    await go(`${link`/rules/${name}`}?tab=Changes`);
+    await go(link`/rules/${name}?tab=Changes`);
   }
 
   /** Someone else has saved meanwhile. The draft stays, and the user sees what it would undo. */
   async function overtaken(problem) {
     if (problem.code !== "rule_set_changed") throw problem;
-    const newest = await get(path`/rule-sets/${`${name}@${problem.latest_version}`}`);
+    const newest = await get(path`/rule-sets/${name}@${problem.latest_version}`);
     drafts.set(newest.reference, text.value());
     if (newest.reference !== reference) drafts.delete(reference);
     announce(`Not saved: ${name} has changed meanwhile. Your draft is now beside ${newest.reference}, by ${newest.author}. Check it, then save again.`, "bad");
-    go(`${link`/rules/${name}`}?tab=Changes&baseline=${encodeURIComponent(newest.reference)}`);
+    go(link`/rules/${name}?tab=Changes&baseline=${newest.reference}`);
     throw new DOMException("Overtaken.", "AbortError");
   }
 
   const active = `${name}@${series.active}`;
   const context = { text, heads, models, defaults, active, choices };
-  const versions = async () => [await versionList(series, (row) => `${link`/rules/${row.reference}`}?tab=Versions`), h("h3", "History"), await activationList(series)];
+  const versions = () => versionsPanel(series, (row) => link`/rules/${row.reference}?tab=Versions`);
   const panels = editing && { Exclusions: exclusionsPanel(context), Impact: impactPanel(context), Changes: changesPanel(context) };
   const side = tabs("About these rules", { ...panels, Versions: versions }, choices.tab);
   const follow = () => side.isConnected && side.current !== "Versions" && side.open(side.current);
   edited(text.value());
   await side.ready;
 
+  const usage = defaults.some((row) => row.rule_set.split("@")[0] === name)
+    ? defaultBadges(defaults, "rule_set", [reference, version === series.active && name])
+    : badge("Used only where it is named");
   const chooser = select(null, heads.map((head) => head.name), name, { "aria-label": "Rule set", onchange: () => go(link`/rules/${chooser.value}`) });
   return [
     heading("Rules", {
-      about: "Which findings can stand together. A change applies from the next diagnosis, with no retraining.",
-      actions: [chooser, editing && button("New rule set", () => create(heads, text.value()))],
+      about: "Which findings can stand together. A change needs no retraining.",
+      actions: [chooser, defaultButton(defaults, "rule_set", series, defaults.map((row) => row.task)), editing && button("New rule set", () => create(heads, text.value()))],
     }),
-    version !== series.active &&
-      note("warn with-action", h("span", `This is version ${version}. Diagnoses use version ${series.active}.`), activator(series, version, { class: "primary" })),
-    h("div.rules", cardWith([reference, stateBadge(series, version), unsaved], null, text, saving), h("section.card", side)),
+    inactiveNote(series, version),
+    h("div.rules", cardWith([reference, stateBadge(series, version), usage, unsaved], null, text, saving), h("section.card", side)),
   ];
 }
 
