@@ -26,7 +26,7 @@ from service.backend import Backend
 from service.datasets.operations import open_label_set, select_data
 from service.datasets.records import add_records
 from service.datasets.tables import DatasetRow
-from service.jobs.operations import output_key
+from service.jobs.files import output_key
 from service.jobs.tables import Job
 from service.settings import Settings
 from tests.service.processes import Server

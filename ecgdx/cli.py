@@ -4,7 +4,7 @@ import sys
 
 from typer import Typer
 
-from ecgdx.commands import audit, experiment, labels, models, recordings, rules, server
+from ecgdx.commands import audit, experiment, labels, models, recordings, remote, rules, server
 from ecgdx.commands.terminal import err
 from ml.errors import InputError
 
@@ -18,6 +18,9 @@ app = Typer(
 for command in (
     server.serve,
     server.worker,
+    server.migrate,
+    server.backup,
+    server.restore,
     recordings.inspect,
     recordings.diagnose,
     models.train,
@@ -29,6 +32,7 @@ for command in (
     app.command()(command)
 app.add_typer(labels.app, name="labels")
 app.add_typer(rules.app, name="rules")
+app.add_typer(remote.app, name="remote")
 
 
 def main() -> None:

@@ -22,6 +22,7 @@ from service.experiments.routes import router as experiments
 from service.front import Front
 from service.health import router as health
 from service.jobs.routes import router as jobs
+from service.jobs.routes import workers_router as workers
 from service.limits import Admission
 from service.metrics import Metrics
 from service.models.curves import router as curves
@@ -40,6 +41,7 @@ ROUTERS = (
     lookup,
     traces,
     jobs,
+    workers,
     experiments,
     audits,
     models,

@@ -1,6 +1,7 @@
 """The Celery app. A message carries only a job's id: the job's row is the truth."""
 
 import logging
+import time
 import warnings
 from typing import Literal
 
@@ -12,6 +13,10 @@ Queue = Literal["gpu", "cpu"]
 QUEUES: tuple[Queue, ...] = ("gpu", "cpu")
 SQL = "sqla+"
 TASK = "ecgdx.run_job"
+QUIET_S = 5
+# By default a sender waits for ever on a Redis that hangs, and retries for seconds on one that is down.
+# Redis delivers a message again if its job outlasts the visibility timeout of an hour, which does no harm.
+REDIS_OPTIONS = {"socket_timeout": 5, "socket_connect_timeout": 2, "socket_keepalive": True, "max_retries": 0}
 
 # How soon an idle worker sees a message on SQLite. As a transport option it would reach `create_engine`.
 Transport.polling_interval = 0.1
@@ -32,9 +37,14 @@ class Broker:
             worker_enable_remote_control=False,
             worker_hijack_root_logger=False,
             broker_connection_max_retries=None,
+            broker_channel_error_retry=True,
+            worker_cancel_long_running_tasks_on_connection_loss=False,
         )
+        self._quiet_until = 0.0
         if url.startswith(SQL):
             self._create_queues()
+        else:
+            self.celery.conf.broker_transport_options = REDIS_OPTIONS
 
     def _create_queues(self) -> None:
         """Now, or the API and its worker would race to create the transport's tables on first use."""
@@ -45,9 +55,12 @@ class Broker:
 
     def ring(self, job_id: str, queue: str) -> None:
         """Tell a worker about a job. If that fails the job is late, not lost: idle workers look for such."""
+        if time.monotonic() < self._quiet_until:  # or each of a job's parts would wait for its own timeout
+            return
         try:
             self.celery.send_task(TASK, args=[job_id], queue=queue)
         except Exception as error:
+            self._quiet_until = time.monotonic() + QUIET_S
             logger.warning("Job %s could not be announced: %s", job_id, type(error).__name__)
 
     def prune(self) -> None:

@@ -5,15 +5,36 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, ClassVar
 
 from pydantic_core import from_json, to_json
-from sqlalchemy import JSON, Connection, DateTime, Dialect, MetaData, TypeDecorator, create_engine, event
+from sqlalchemy import (
+    JSON,
+    Connection,
+    DateTime,
+    Dialect,
+    MetaData,
+    TypeDecorator,
+    create_engine,
+    event,
+    func,
+    select,
+)
+from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import DeclarativeBase, Session
 
 Json = dict[str, Any]
 
 SQLITE_PRAGMAS = ("busy_timeout = 30000", "journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON")
+# Without these, libpq waits for many minutes on a server whose machine has vanished.
+POSTGRESQL_OPTIONS = {
+    "connect_timeout": 5,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
 
 
 def now() -> datetime:
@@ -22,15 +43,11 @@ def now() -> datetime:
 
 def new_id() -> str:
     """32 hex digits that cannot be guessed, and that sort by the time they were made."""
-    return id_prefix(now()) + secrets.token_hex(9)
+    return f"{round(now().timestamp() * 1e6):014x}{secrets.token_hex(9)}"
 
 
 def is_id(name: str) -> bool:
     return re.fullmatch("[0-9a-f]{32}", name) is not None
-
-
-def id_prefix(moment: datetime) -> str:
-    return f"{round(moment.timestamp() * 1e6):014x}"
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -60,23 +77,36 @@ class Base(DeclarativeBase):
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, idle_s: float = 60) -> None:
+        """On PostgreSQL, a writer that says nothing for `idle_s` loses its transaction, and so its locks."""
+        embedded = url.startswith("sqlite")
         self.engine = create_engine(
             url,
             json_serializer=lambda value: to_json(value, inf_nan_mode="null").decode(),
             json_deserializer=from_json,
             hide_parameters=True,
-            max_overflow=64,
-            pool_pre_ping=not url.startswith("sqlite"),
+            pool_size=16,
+            max_overflow=32,
+            pool_pre_ping=not embedded,
+            connect_args={} if embedded else POSTGRESQL_OPTIONS,
         )
         self.writer = self.engine.execution_options(writes=True)
-        if self.engine.dialect.name == "sqlite":
+        if embedded:
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
+        else:
+            event.listen(self.writer, "begin", partial(_begin_postgresql, round(idle_s * 1000)))
 
     def read(self) -> Session:
         """A session for a `with` block. It blocks no writer, and is never committed."""
         return Session(self.engine)
+
+    def snapshot(self) -> Connection:
+        """For a `with` block that sees one moment. In `read`, PostgreSQL shows each statement its own."""
+        connection = self.engine.connect()
+        if self.engine.dialect.name == "postgresql":
+            connection.execution_options(isolation_level="REPEATABLE READ")
+        return connection
 
     @contextmanager
     def write(self) -> Iterator[Session]:
@@ -85,13 +115,29 @@ class Database:
             try:
                 yield session
                 session.commit()
-            except BaseException:
+            except BaseException as error:
                 session.rollback()
-                for action in session.info.get("after_rollback", ()):
+                for action in () if may_have_committed(error) else session.info.get("after_rollback", ()):
                     action()
                 raise
         for action in session.info.get("after_commit", ()):
             action()
+
+
+def is_down(error: BaseException) -> bool:
+    """Whether the database is unreachable, busy or full, so that the same call may work later."""
+    return isinstance(error, OperationalError | PoolTimeout) or may_have_committed(error)
+
+
+def may_have_committed(error: BaseException) -> bool:
+    """A connection can break after the server has committed. Delete no file that the rows might name."""
+    return isinstance(error, DBAPIError) and error.connection_invalidated
+
+
+def lock(session: Session, name: str) -> None:
+    """Until the transaction ends, for a check that has no row to lock. SQLite has one writer anyway."""
+    if session.get_bind().dialect.name == "postgresql":
+        session.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
 
 
 def after_commit(session: Session, action: Callable[[], object]) -> None:
@@ -100,6 +146,12 @@ def after_commit(session: Session, action: Callable[[], object]) -> None:
 
 def after_rollback(session: Session, action: Callable[[], object]) -> None:
     session.info.setdefault("after_rollback", []).append(action)
+
+
+def _begin_postgresql(idle_ms: int, connection: Connection) -> None:
+    connection.exec_driver_sql(
+        f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; SET LOCAL lock_timeout = '30s'"
+    )
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -14,7 +14,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from ml.errors import InputError
-from service.blobs import is_disk_full
+from service.blobs import is_disk_full, is_unreachable
+from service.database import is_down
 from service.errors import Refusal
 from service.logs import log_fields
 
@@ -112,6 +113,9 @@ def answer_errors(app: FastAPI) -> None:
         logger.error("The request broke", exc_info=error)
         if is_disk_full(error):
             return problem(507, "disk_full", "The server's disk is full. Free some space and try again.")
+        if is_down(error) or is_unreachable(error):
+            detail = "The database or the file store cannot be reached. Try again shortly."
+            return problem(503, "storage_unavailable", detail, headers={"Retry-After": "5"})
         return problem(
             500, "internal_error", "The service failed. Its log has the cause, under this X-Request-ID."
         )

@@ -5,9 +5,7 @@ import shlex
 import signal
 import socket
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 
 import uvicorn
 from threadpoolctl import threadpool_limits
@@ -17,7 +15,7 @@ from service.app import create_app
 from service.auth.operations import admin_key_ids, issue_key, issue_trial_key
 from service.auth.schemas import NewKey
 from service.backend import Backend
-from service.jobs.sweeper import sweep, sweep_interval_s
+from service.jobs.sweeper import sweeping
 from service.logs import log_to_stderr
 from service.settings import Settings
 from service.startup import prepare
@@ -36,7 +34,7 @@ def run_server(settings: Settings, host: str, port: int, with_worker: bool) -> N
         prepare(backend)
         # Large uploads wait in nameless temporary files, and the system's folder is no place for them.
         tempfile.tempdir = str(backend.cache_dir)
-        with supervised_worker(settings) if with_worker else nullcontext(), _sweeping(backend):
+        with supervised_worker(settings) if with_worker else nullcontext(), sweeping(backend):
             app = create_app(backend)
             warm_up(app)
             threadpool_limits(1)  # requests run side by side, and BLAS threads would only spin
@@ -73,24 +71,6 @@ def _url(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-
-
-@contextmanager
-def _sweeping(backend: Backend) -> Iterator[None]:
-    done = threading.Event()
-
-    def keep_sweeping() -> None:
-        while not done.is_set():
-            sweep(backend)
-            done.wait(sweep_interval_s(backend))
-
-    thread = threading.Thread(target=keep_sweeping, name="sweeper", daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join(SHUTDOWN_S)
 
 
 def _welcome(backend: Backend, url: str) -> str:

@@ -1,13 +1,20 @@
 """Every setting of the service. Each is read from the environment as ECGDX_<NAME>."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationError, ValidationInfo, field_validator, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from ml.errors import InputError
+
+SCHEMES = {
+    "database_url": ("postgresql://", "postgresql+psycopg://", "sqlite://"),
+    "broker_url": ("redis://", "rediss://", "sqla+sqlite://"),
+    "storage_url": ("s3://", "file://", "/"),
+}
 
 
 class Settings(BaseSettings):
@@ -23,6 +30,7 @@ class Settings(BaseSettings):
     import_roots: Annotated[tuple[Path, ...], NoDecode] = ()
     lease_s: float = Field(default=30, ge=1)
     max_attempts: int = Field(default=3, ge=1)
+    part_records: int = Field(default=5000, ge=1)
     inference_threads: int = Field(default=1, ge=1)
     max_requests_per_s: int = Field(default=2000, ge=1)
     max_requests_in_flight: int = Field(default=256, ge=2)
@@ -32,6 +40,14 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, path: Path) -> Path:
         return path.expanduser().resolve()
+
+    @field_validator("database_url", "broker_url", "storage_url")
+    @classmethod
+    def _known_scheme(cls, url: str | None, field: ValidationInfo) -> str | None:
+        url = url and re.sub("^postgres://", "postgresql://", url.strip())  # libpq takes both
+        if url and not url.startswith(schemes := SCHEMES[str(field.field_name)]):
+            raise ValueError(f"it must start with {' or '.join(schemes)}")
+        return url
 
     @field_validator("import_roots", mode="before")
     @classmethod
@@ -44,6 +60,9 @@ class Settings(BaseSettings):
         # Each machine would otherwise make its own, and one patient would get several hashes.
         if self.database_url and not self.secret:
             raise ValueError("with ECGDX_DATABASE_URL, also set ECGDX_SECRET, the same on every machine")
+        # Or each machine would keep the files on its own disk, where no other finds them.
+        if self.database_url and not self.storage_url:
+            raise ValueError("with ECGDX_DATABASE_URL, also set ECGDX_STORAGE_URL, which all machines share")
         return self
 
 

@@ -13,12 +13,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--production", action="store_true", help="run the service on PostgreSQL, Redis and S3")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--production"):
+        items[:] = [item for item in items if not item.get_closest_marker("embedded")]
+
+
 @pytest.fixture(scope="session")
-def packed_data():
+def lacking():
+    """`lacking(reason)` skips a test that this machine cannot run. In CI it fails."""
+    return pytest.fail if os.environ.get("ECGDX_TEST_NO_SKIP") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def packed_data(lacking):
     """The folder of packed public data, with `formats/`, `challenge/` and the `unpack` script."""
     folder = os.environ.get("ECGDX_TEST_DATA")
     if not folder:
-        (pytest.fail if os.environ.get("ECGDX_TEST_NO_SKIP") else pytest.skip)("ECGDX_TEST_DATA is not set")
+        lacking("ECGDX_TEST_DATA is not set")
     return Path(folder).resolve()
 
 

@@ -10,8 +10,9 @@ from ml.audit.entries import rank_records, summarise
 from ml.audit.settings import AuditSettings
 from ml.training.settings import require_training
 from service.jobs.context import Delegation, Finish, JobContext
+from service.jobs.files import scratch_key
 from service.jobs.inputs import Inputs
-from service.jobs.operations import scratch_key
+from service.jobs.operations import finished_parts
 from service.jobs.task_options import check_task_options
 from service.models.tasks import resumable_hooks
 
@@ -22,14 +23,14 @@ if TYPE_CHECKING:
 def run_audit(context: JobContext) -> Finish | Delegation:
     require_training()
     from ml.audit.predictions import join_folds
-    from service.experiments.sharing import fetch_corpus, finished_parts, share_corpus
+    from service.experiments.sharing import fetch_corpus, share_corpus
 
     settings, inputs, blobs = (
         AuditSettings(**context.spec["settings"]),
         Inputs(context),
         context.backend.blobs,
     )
-    if not finished_parts(context):
+    if not finished_parts(context.backend, context.id):
         share_corpus(context, _blueprint(context, settings))
         return Delegation("fold", range(settings.folds))
 
@@ -50,7 +51,7 @@ def run_fold(context: JobContext) -> Finish:
     blueprint, corpus, buffer = _blueprint(context, settings), fetch_corpus(context), io.BytesIO()
     logits = predict_fold(blueprint, corpus, corpus.examples.states, settings, fold, resumable_hooks(context))
     np.save(buffer, logits)
-    context.backend.blobs.replace(_logits_key(context.spec["parent"], fold), buffer.getvalue())
+    context.backend.blobs.write(_logits_key(context.spec["parent"], fold), buffer.getvalue())
     return lambda session: {"fold": fold, "records": len(logits)}
 
 

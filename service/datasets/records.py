@@ -14,12 +14,13 @@ from ml.datasets.importing import Imported, annotated
 from ml.datasets.shards import name_taken
 from ml.errors import InputError
 from service.backend import Backend
-from service.database import Json, after_commit, after_rollback, new_id
+from service.database import Json, after_rollback, new_id
 from service.datasets.label_sets import refresh_embedded
 from service.datasets.operations import get_dataset, refuse_if_busy
 from service.datasets.tables import DatasetRow, RecordRow
 from service.errors import NotFound
-from service.jobs.operations import discard_outputs
+from service.jobs.files import owner
+from service.jobs.operations import clean_up_again, discard_outputs, get_job
 from service.trail.operations import record as record_event
 
 _ROWS_AT_ONCE = 500
@@ -113,7 +114,7 @@ def delete_record(backend: Backend, session: Session, dataset_id: str, name: str
                 old.seek(other.entry["offset"])
                 _update(other, shard=key, offset=new.tell())
                 new.write(old.read(other.entry["size"]))
-    after_commit(session, partial(backend.blobs.delete, row.shard))
+    clean_up_again(backend, session, get_job(session, owner(row.shard)))  # which deletes the old shard
     if row.has_codes:
         with suppress(InputError):  # The import that brought unreadable codes has said so.
             refresh_embedded(session, dataset_id, author)

@@ -20,7 +20,9 @@ from service.datasets.schemas import (
     Uploads,
 )
 from service.datasets.tables import DatasetRow, RecordRow
+from service.jobs.idempotency import IdempotencyKey
 from service.jobs.schemas import JobView
+from service.jobs.views import view_job
 from service.routing import Author, TheBackend, allow, api_router
 from service.schemas import Page, Paging
 
@@ -82,16 +84,19 @@ def upload_files(
     form: Annotated[Uploads, Form(media_type="multipart/form-data")],
     backend: TheBackend,
     author: Author,
+    idempotency_key: IdempotencyKey = None,
 ) -> JobView:
     """Import recordings, or archives of them. The upload is deleted when its job ends."""
     uploads = [(upload.filename or "recording", upload.file) for upload in form.files]
-    return JobView.model_validate(tasks.submit_uploads(backend, id, uploads, form, author))
+    return view_job(backend, tasks.submit_uploads(backend, id, uploads, form, author, idempotency_key).id)
 
 
 @router.post("/{id}/folders", status_code=202, openapi_extra=WRITE)
-def import_folder(id: str, body: FolderImport, backend: TheBackend, author: Author) -> JobView:
+def import_folder(
+    id: str, body: FolderImport, backend: TheBackend, author: Author, idempotency_key: IdempotencyKey = None
+) -> JobView:
     """Import a folder or an archive that lies on the worker's disk. It is only read."""
-    return JobView.model_validate(tasks.submit_folder(backend, id, body, author))
+    return view_job(backend, tasks.submit_folder(backend, id, body, author, idempotency_key).id)
 
 
 @router.get("/{id}/report", openapi_extra=READ)

@@ -27,7 +27,10 @@ from service.datasets.tables import ImportRow, RecordRow
 from service.defaults import DEFAULT_TASK
 from service.errors import Forbidden
 from service.jobs.context import Finish, JobContext
-from service.jobs.operations import scratch_key, staging, submit
+from service.jobs.files import scratch_key
+from service.jobs.idempotency import Receipt, earlier_job, make_receipt
+from service.jobs.operations import submit
+from service.jobs.staging import hand_over, staging
 from service.jobs.tables import Job
 
 LISTED_ON_JOB = 100
@@ -40,21 +43,35 @@ def submit_uploads(
     uploads: Sequence[tuple[str, IO[bytes]]],
     fields: ImportFields,
     author: str,
+    idempotency_key: str | None = None,
 ) -> Job:
     """The files' names are staged with them, not put in the job's row, since they may name a patient."""
+    spec, names = _spec(dataset, fields), json.dumps([_upload_name(name) for name, _ in uploads])
+    receipt = make_receipt(
+        backend, idempotency_key, author, json.dumps(spec), names, *(file for _, file in uploads)
+    )
     with backend.database.read() as session:
         get_dataset(session, dataset)
-    names = [_upload_name(name) for name, _ in uploads]
+        if job := earlier_job(session, receipt):
+            return job
     with staging(backend) as job_id:
+        # The names go first, since S3 lists no folder that holds only a half-sent file.
+        backend.blobs.write(f"{scratch_key(job_id)}/{_NAMES}", names.encode())
         for index, (_, file) in enumerate(uploads):
             backend.blobs.write(f"{scratch_key(job_id)}/{index}", file)
-        backend.blobs.write(f"{scratch_key(job_id)}/{_NAMES}", json.dumps(names).encode())
-        return _submit(backend, dataset, fields, author, job_id)
+        with backend.database.write() as session:
+            hand_over(session, job_id)
+            return _submit(backend, session, spec, author, receipt, job_id)
 
 
-def submit_folder(backend: Backend, dataset: str, request: FolderImport, author: str) -> Job:
+def submit_folder(
+    backend: Backend, dataset: str, request: FolderImport, author: str, idempotency_key: str | None = None
+) -> Job:
     allowed_path(backend, request.path)
-    return _submit(backend, dataset, request, author, None)
+    spec = _spec(dataset, request)
+    receipt = make_receipt(backend, idempotency_key, author, json.dumps(spec))
+    with backend.database.write() as session:
+        return _submit(backend, session, spec, author, receipt, None)
 
 
 def _upload_name(name: str) -> str:
@@ -65,11 +82,17 @@ def _upload_name(name: str) -> str:
         return relative_path(name.replace("\\", "/").rpartition("/")[2])
 
 
-def _submit(backend: Backend, dataset: str, fields: ImportFields, author: str, job_id: str | None) -> Job:
-    spec = {"dataset": dataset, **fields.model_dump(include={"path", *ImportFields.model_fields})}
-    with backend.database.write() as session:
-        get_dataset(session, dataset, lock=True)
-        return submit(backend, session, "import", spec, author, dataset=dataset, id=job_id)
+def _spec(dataset: str, fields: ImportFields) -> Json:
+    return {"dataset": dataset, **fields.model_dump(include={"path", *ImportFields.model_fields})}
+
+
+def _submit(
+    backend: Backend, session: Session, spec: Json, author: str, receipt: Receipt | None, job_id: str | None
+) -> Job:
+    dataset = get_dataset(session, spec["dataset"], lock=True)
+    return earlier_job(session, receipt) or submit(
+        backend, session, "import", spec, author, dataset.id, id=job_id, receipt=receipt
+    )
 
 
 def allowed_path(backend: Backend, path: str) -> Path:
@@ -110,6 +133,8 @@ def run_import(context: JobContext) -> Finish:
         origin, context.workdir / "shards", known, unpacker.refused, store, context.progress
     )
 
+    context.log(f"Read {len(imported.records)} new recordings, and refused {len(imported.refused)} files.")
+
     def finish(session: Session) -> Json:
         dataset = get_dataset(session, spec["dataset"], lock=True)
         add_records(session, dataset, imported, context.output)
@@ -133,7 +158,10 @@ def _gather(context: JobContext, unpacker: Unpacker) -> Path:
     if "path" not in context.spec:
         for index, name in enumerate(json.loads(blobs.read(f"{context.scratch}/{_NAMES}"))):
             context.progress(0)
-            with blobs.open(f"{context.scratch}/{index}") as file:
+            key, copy = f"{context.scratch}/{index}", context.workdir / "upload"
+            if not blobs.is_local:  # the unpacker would take a fault of the network for a damaged archive
+                blobs.download(key, copy)
+            with blobs.open(key) if blobs.is_local else copy.open("rb") as file:
                 unpacker.add(name, file)
         return unpacker.folder
     return unpacker.open(allowed_path(context.backend, context.spec["path"]))

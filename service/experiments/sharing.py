@@ -1,13 +1,10 @@
 """One preprocessing for all the parts of a job, through the job's scratch files."""
 
-from sqlalchemy import select
-
 from ml.training.blueprint import Blueprint
 from ml.training.experiments.corpus import FILES, Corpus, read_corpus, write_corpus
 from service.jobs.context import JobContext
+from service.jobs.files import scratch_key
 from service.jobs.inputs import Inputs
-from service.jobs.operations import scratch_key
-from service.jobs.tables import Job
 
 
 def share_corpus(context: JobContext, blueprint: Blueprint) -> Corpus:
@@ -31,8 +28,3 @@ def fetch_corpus(context: JobContext) -> Corpus:
         key = f"{scratch_key(context.spec.get('parent', context.id))}/{name}"
         context.backend.blobs.download(key, context.workdir / name)
     return read_corpus(context.workdir)
-
-
-def finished_parts(context: JobContext) -> list[Job]:
-    with context.backend.database.read() as session:
-        return list(session.scalars(select(Job).filter_by(parent=context.id, status="succeeded")))

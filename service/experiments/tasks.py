@@ -8,6 +8,7 @@ from ml.training.experiments.report import summarise
 from ml.training.settings import require_training
 from service.jobs.context import Delegation, Finish, JobContext
 from service.jobs.inputs import Inputs
+from service.jobs.operations import finished_parts
 from service.jobs.task_options import check_task_options
 from service.models.tasks import resumable_hooks
 
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
 def run_experiment(context: JobContext) -> Finish | Delegation:
     require_training()
     from ml.training.experiments.plots import render
-    from service.experiments.sharing import finished_parts, share_corpus
+    from service.experiments.sharing import share_corpus
 
     experiment = Experiment(**context.spec["settings"])
-    results = {Run(**part.spec["part"]).key: part.result or {} for part in finished_parts(context)}
+    parts = finished_parts(context.backend, context.id)
+    results = {Run(**part.spec["part"]).key: part.result or {} for part in parts}
     if not results:
         corpus = share_corpus(context, _blueprint(context, experiment))
         for _, fold in experiment.repeats:

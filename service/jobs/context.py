@@ -1,7 +1,7 @@
 """What a job's handler is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -42,10 +42,15 @@ class JobContext:
     output: str
     """The key under which to store what should be kept. Deleted unless this attempt succeeds."""
     workdir: Path
-    """An empty local folder, removed when this attempt ends."""
+    """An empty local folder, removed when the handler returns."""
     metrics: list[Json]
     fraction: float = 0.0
     interrupted: bool = False
+    unlogged: list[str] = field(default_factory=list)
+
+    def log(self, message: str) -> None:
+        """A line for the job's log, which the next heartbeat stores. It must name no patient."""
+        self.unlogged.append(message)
 
     def progress(self, fraction: float) -> None:
         """Cheap, and the only place where a job can be stopped: call it often."""

@@ -11,11 +11,13 @@ KINDS = {
     "evaluate": "service.models.tasks:run_evaluate",
     "compare": "service.models.comparison:run_compare",
     "predict": "service.diagnoses.tasks:run_predict",
+    "slice": "service.diagnoses.tasks:run_slice",
     "experiment": "service.experiments.tasks:run_experiment",
     "run": "service.experiments.tasks:run_once",
     "audit": "service.audits.tasks:run_audit",
     "fold": "service.audits.tasks:run_fold",
 }
+TRAINING_KINDS = ("train", "experiment", "audit")
 
 
 def get_handler(kind: str) -> Handler:

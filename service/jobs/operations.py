@@ -1,7 +1,7 @@
 """Submitting, ending and cleaning up after jobs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import logging
+from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import func, select, update
@@ -13,30 +13,19 @@ from service.database import Json, after_commit, new_id, now
 from service.datasets.operations import refuse_if_busy
 from service.errors import Conflict, NotFound
 from service.jobs.context import Delegation
-from service.jobs.tables import UNFINISHED, Job, Status
+from service.jobs.faults import Fault
+from service.jobs.files import delete_leftovers, output_key
+from service.jobs.idempotency import Receipt
+from service.jobs.tables import UNFINISHED, Job, Level, LogLine, Status
 
-SCRATCH = "scratch"
+MAX_OUTAGES = 10
 
-
-def scratch_key(job_id: str) -> str:
-    """Where a job's uploads and checkpoints lie. Deleted when the job ends, however it ends."""
-    return f"{SCRATCH}/{job_id}"
-
-
-def output_key(job_id: str, claim: str | None = None) -> str:
-    """Where one attempt writes. Kept only if that attempt is the one that succeeds."""
-    return f"outputs/{job_id}/{claim}" if claim else f"outputs/{job_id}"
+logger = logging.getLogger(__name__)
 
 
-@contextmanager
-def staging(backend: Backend) -> Iterator[str]:
-    """An id for a job whose files are stored before it is submitted. They go if the block fails."""
-    job_id = new_id()
-    try:
-        yield job_id
-    except BaseException:
-        backend.blobs.delete(scratch_key(job_id))
-        raise
+def note(session: Session, job: Job, message: str, level: Level = "info") -> None:
+    """Add a line to the job's own log."""
+    session.add(LogLine(job=job.id, level=level, message=message.replace("\0", "")))
 
 
 def submit(
@@ -48,11 +37,19 @@ def submit(
     dataset: str | None = None,
     queue: Queue = "cpu",
     id: str | None = None,
+    extra: str | None = None,
+    receipt: Receipt | None = None,
 ) -> Job:
-    job = Job(id=id or new_id(), kind=kind, spec=spec, author=author, dataset=dataset, queue=queue)
+    job = Job(
+        id=id or new_id(), kind=kind, spec=spec, author=author, dataset=dataset, queue=queue, extra=extra
+    )
+    if receipt:
+        job.idempotency_key, job.request_digest = receipt.key, receipt.request
     session.add(job)
     session.flush()
-    after_commit(session, lambda: backend.broker.ring(job.id, queue))
+    note(session, job, f"Queued on {queue}.")
+    after_commit(session, partial(logger.info, "Job %s (%s) is queued", job.id, kind))
+    after_commit(session, partial(backend.broker.ring, job.id, queue))
     return job
 
 
@@ -89,10 +86,18 @@ def cancel(backend: Backend, session: Session, id: str) -> Job:
 
 
 def delegate(backend: Backend, session: Session, job: Job, delegation: Delegation) -> None:
-    job.claim, job.heartbeat_at, job.setbacks = None, None, 0
+    job.claim, job.heartbeat_at, job.worker, job.crashes, job.outages = None, None, None, 0, 0
+    job.spec = {"parts": len(delegation.parts)} | job.spec
+    note(session, job, f"Split into {len(delegation.parts)} parts, each a job of its own.")
     for part in delegation.parts:
         spec = {**job.spec, "parent": job.id, "part": part}
-        submit(backend, session, delegation.kind, spec, job.author, job.dataset, "gpu").parent = job.id
+        row = submit(backend, session, delegation.kind, spec, job.author, job.dataset, "gpu", extra=job.extra)
+        row.parent = job.id
+
+
+def finished_parts(backend: Backend, job_id: str) -> list[Job]:
+    with backend.database.read() as session:
+        return list(session.scalars(select(Job).filter_by(parent=job_id, status="succeeded")))
 
 
 def _cancel_parts(backend: Backend, session: Session, job: Job) -> None:
@@ -122,35 +127,60 @@ def _review_parts(backend: Backend, session: Session, job: Job) -> None:
 
 
 def end(backend: Backend, session: Session, job: Job, status: Status, error: Json | None = None) -> None:
-    job.status, job.error, job.finished_at = status, error, now()
+    job.status, job.error, job.finished_at, job.worker = status, error, now(), None
     if status != "succeeded":
         job.claim = None
-    after_commit(session, lambda: clean_up(backend, job))
+    if error:
+        note(session, job, f"Failed. {error['detail']}", "error")
+    else:
+        note(session, job, f"{status.capitalize()}.")
+    after_commit(session, partial(clean_up, backend, job))
 
 
-def retry(backend: Backend, session: Session, job: Job, error: Json | None) -> None:
-    """Queue a job again, or fail it with `error` after too many. An orderly stop has no error."""
-    job.setbacks += error is not None
+def retry(backend: Backend, session: Session, job: Job, fault: Fault | None) -> None:
+    """Queue a job again, or fail it if that is of no use. An orderly stop has no fault."""
     if job.cancel_requested:
         end(backend, session, job, "cancelled")
-    elif error and job.setbacks >= backend.settings.max_attempts:
-        end(backend, session, job, "failed", error)
+    elif fault is None:
+        job.status, job.claim, job.worker = "queued", None, None
+        note(session, job, "Handed back by a worker that is stopping.")
+        after_commit(session, partial(backend.broker.ring, job.id, job.queue))
+    elif (pause_s := _count(backend, job, fault)) is None:
+        end(backend, session, job, "failed", fault.error)
     else:
-        job.status, job.claim = "queued", None
+        job.status, job.claim, job.worker = "queued", None, None
+        job.setback, job.not_before = fault.cause, now() + timedelta(seconds=pause_s)
+        note(session, job, f"{fault.cause} Queued again.", "warning")
+
+
+def _count(backend: Backend, job: Job, fault: Fault) -> float | None:
+    """The seconds until the next attempt, if there is to be one."""
+    lease_s = backend.settings.lease_s
+    if fault.retry == "outage":  # no fault of the job's, so it gets time for a server to be repaired
+        job.outages += 1
+        return lease_s * 2.0 ** (job.outages - 4) if job.outages < MAX_OUTAGES else None
+    job.crashes += 1
+    if fault.retry == "never" or job.crashes >= backend.settings.max_attempts:
+        return None
+    return lease_s / 2 if fault.retry == "disk" else 0
 
 
 def clean_up(backend: Backend, job: Job) -> None:
     """Delete what an ended job no longer needs. The sweeper repeats this until it is marked as done."""
-    backend.blobs.delete(scratch_key(job.id))
-    if job.claim is None:
-        backend.blobs.delete(output_key(job.id))
-    for claim in backend.blobs.names(output_key(job.id)):
-        if claim != job.claim:
-            backend.blobs.delete(output_key(job.id, claim))
-    with backend.database.write() as session:
-        if job.parent:
-            _review_parts(backend, session, get_job(session, job.parent, lock=True))
-        session.execute(update(Job).where(Job.id == job.id).values(cleaned=True))
+    try:
+        delete_leftovers(backend, job)
+        with backend.database.write() as session:
+            if job.parent:
+                _review_parts(backend, session, get_job(session, job.parent, lock=True))
+            session.execute(update(Job).filter_by(id=job.id, claim=job.claim).values(cleaned=True))
+    except Exception as error:
+        logger.warning("Job %s is not cleaned up yet", job.id, exc_info=error)
+
+
+def clean_up_again(backend: Backend, session: Session, job: Job) -> None:
+    """After the commit. The sweeper does it if this process dies first."""
+    job.cleaned = False
+    after_commit(session, partial(clean_up, backend, job))
 
 
 def discard_outputs(backend: Backend, session: Session, dataset: str) -> None:
@@ -158,6 +188,5 @@ def discard_outputs(backend: Backend, session: Session, dataset: str) -> None:
     refuse_if_busy(session, dataset)
     for job in session.scalars(select(Job).where(Job.dataset == dataset)):
         if job.kind != "train":
-            # With no claim, no attempt's output is kept. The sweeper deletes it if this process dies first.
-            job.claim, job.cleaned = None, False
-            after_commit(session, partial(clean_up, backend, job))
+            job.claim = None  # so no attempt's output is kept
+            clean_up_again(backend, session, job)

@@ -1,85 +1,97 @@
 """One attempt at one job: claim its row, keep a heartbeat, and write the outcome if the claim still holds."""
 
 import logging
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from functools import partial
 
 from sqlalchemy import func, literal, select, update
-from sqlalchemy.exc import IntegrityError, OperationalError
 from sqlalchemy.orm import Session
 
-from ml.errors import InputError
 from service.backend import Backend
-from service.blobs import is_disk_full
-from service.database import Json, UtcDateTime, new_id, now
+from service.broker import QUEUES
+from service.database import UtcDateTime, after_commit, is_down, new_id, now
 from service.jobs.context import Delegation, Interrupted, JobContext
+from service.jobs.faults import explain
+from service.jobs.files import output_key, scratch_key, work_root
 from service.jobs.kinds import get_handler
-from service.jobs.operations import delegate, end, output_key, retry, scratch_key
-from service.jobs.tables import Job
+from service.jobs.operations import delegate, end, note, retry
+from service.jobs.tables import Job, Worker
+from service.jobs.workers import installed_extras, takeable
+from service.logs import logging_as, safe_traceback
+from service.repeating import repeating
 
 HEARTBEAT_S = 0.5
-TRANSIENT = (OperationalError, IntegrityError, ConnectionError, TimeoutError)
 
 logger = logging.getLogger(__name__)
 
 
-def work_root(backend: Backend) -> Path:
-    """Holds a folder for each running attempt, whose name starts with the claim and a dash."""
-    root = backend.cache_dir / "work"
-    root.mkdir(parents=True, exist_ok=True)
-    return root
-
-
-def run_job(backend: Backend, job_id: str, stopping: threading.Event | None = None) -> None:
+def run_job(
+    backend: Backend, job_id: str, stopping: threading.Event | None = None, worker: Worker | None = None
+) -> None:
     """Does nothing unless the job is queued, so a message may be delivered any number of times."""
     stopping = stopping or threading.Event()
-    job = None if stopping.is_set() else _claim(backend, job_id)
+    job = None if stopping.is_set() else _claim(backend, job_id, worker)
     if job is None:
         return
-    logger.info("Job %s (%s) started", job.id, job.kind)
-    output = output_key(job.id, job.claim)
-    try:
-        with TemporaryDirectory(prefix=f"{job.claim}-", dir=work_root(backend)) as workdir:
-            context = JobContext(
-                backend,
-                job.id,
-                job.spec,
-                job.author,
-                scratch_key(job.id),
-                output,
-                Path(workdir),
-                list(job.metrics),
-            )
-            context.fraction = job.progress
-            with _heartbeat(job, context, stopping):
-                finish = get_handler(job.kind)(context)
-            with backend.database.write() as session:
-                row = _held(session, job)
-                if row is None or row.cancel_requested:
-                    raise Interrupted
-                if isinstance(finish, Delegation):
-                    delegate(backend, session, row, finish)
-                else:
-                    row.result, row.progress, row.metrics = finish(session), 1.0, context.metrics
-                    end(backend, session, row, "succeeded")
-        logger.info("Job %s %s", job.id, "waits for its parts" if row.status == "running" else "succeeded")
-    except (Exception, Interrupted) as error:
-        _settle(backend, job, error)
+    with logging_as(job=job.id):
+        logger.info("Job %s (%s) started", job.id, job.kind)
+        workdir = work_root(backend) / f"{job.claim}-{job.id}"
+        scratch, output = scratch_key(job.id), output_key(job.id, job.claim)
+        context = JobContext(
+            backend, job.id, job.spec, job.author, scratch, output, workdir, list(job.metrics), job.progress
+        )
+        try:
+            _attempt(job, context, stopping)
+        except (Exception, Interrupted) as error:
+            while not _settle(job, context, error) and not stopping.wait(HEARTBEAT_S):
+                pass
 
 
-def _claim(backend: Backend, job_id: str) -> Job | None:
+def _claim(backend: Backend, job_id: str, worker: Worker | None) -> Job | None:
+    """Of two updates at once, PostgreSQL makes the second wait and then checks its condition anew."""
+    fits = takeable(worker.queues, worker.extras) if worker else takeable(QUEUES, installed_extras())
     claim = (
         update(Job)
-        .where(Job.id == job_id, Job.status == "queued")
+        .where(Job.id == job_id, fits)
         .values(status="running", claim=new_id(), attempts=Job.attempts + 1, heartbeat_at=now())
+        .values(worker=worker and worker.id, setback=None)
         .values(started_at=func.coalesce(Job.started_at, literal(now(), UtcDateTime)))
         .returning(Job)
     )
     with backend.database.write() as session:
-        return session.scalar(claim)
+        if job := session.scalar(claim):
+            where = f" on {worker.host} (pid {worker.pid})" if worker else ""
+            note(session, job, f"Attempt {job.attempts} started{where}.")
+        return job
+
+
+def _attempt(job: Job, context: JobContext, stopping: threading.Event) -> None:
+    backend = context.backend
+    with _workdir(context), repeating("heartbeat", partial(_beat, job, context, stopping), HEARTBEAT_S):
+        finish = get_handler(job.kind)(context)
+    with backend.database.write() as session:
+        row = _held(session, job)
+        if row is None or row.cancel_requested:
+            raise Interrupted
+        _report(session, row, context)
+        if isinstance(finish, Delegation):
+            delegate(backend, session, row, finish)
+        else:
+            row.result, row.progress = finish(session), 1.0
+            end(backend, session, row, "succeeded")
+    logger.info("Job %s %s", job.id, "waits for its parts" if row.status == "running" else "succeeded")
+
+
+@contextmanager
+def _workdir(context: JobContext) -> Iterator[None]:
+    context.workdir.mkdir(mode=0o700)
+    try:
+        yield
+    finally:
+        shutil.rmtree(context.workdir, ignore_errors=True)
 
 
 def _held(session: Session, job: Job) -> Job | None:
@@ -89,61 +101,43 @@ def _held(session: Session, job: Job) -> Job | None:
     )
 
 
-@contextmanager
-def _heartbeat(job: Job, context: JobContext, stopping: threading.Event) -> Iterator[None]:
-    done = threading.Event()
+def _beat(job: Job, context: JobContext, stopping: threading.Event) -> None:
+    context.interrupted |= stopping.is_set()
+    with context.backend.database.write() as session:
+        if row := _held(session, job):
+            row.heartbeat_at = now()
+            _report(session, row, context)
+        context.interrupted |= row is None or row.cancel_requested
 
-    def beat() -> None:
-        while not done.wait(HEARTBEAT_S):
-            try:
-                with context.backend.database.write() as session:
-                    row = _held(session, job)
-                    if row:
-                        row.heartbeat_at, row.progress = now(), context.fraction
-                        if len(context.metrics) > len(row.metrics):
-                            row.metrics, row.setbacks = list(context.metrics), 0
-                    context.interrupted = row is None or row.cancel_requested or stopping.is_set()
-            except Exception as error:
-                logger.warning("Job %s missed a heartbeat: %s", job.id, type(error).__name__)
 
-    thread = threading.Thread(target=beat, name="heartbeat", daemon=True)
-    thread.start()
+def _report(session: Session, row: Job, context: JobContext) -> None:
+    row.progress = context.fraction
+    if len(context.metrics) > len(row.metrics):
+        row.metrics, row.crashes, row.outages = list(context.metrics), 0, 0
+    for line in list(context.unlogged):
+        note(session, row, line)
+        after_commit(session, partial(context.unlogged.remove, line))
+
+
+def _settle(job: Job, context: JobContext, error: Exception | Interrupted) -> bool:
+    """Record why the attempt broke off. False while the database is down."""
+    backend, fault = context.backend, None if isinstance(error, Interrupted) else explain(error)
     try:
-        yield
-    finally:
-        done.set()
-        thread.join()
-
-
-def _settle(backend: Backend, job: Job, error: Exception | Interrupted) -> None:
-    if not isinstance(error, InputError | Interrupted):
+        with backend.database.write() as session:
+            if row := _held(session, job):
+                _report(session, row, context)
+                if fault and fault.code == "internal_error":
+                    note(session, row, safe_traceback(error), "error")
+                retry(backend, session, row, fault)
+            # It may be this very attempt that succeeded, if only the answer to its commit was lost.
+            kept = session.scalar(select(Job.claim).filter_by(id=job.id)) == job.claim
+    except Exception as failure:
+        if is_down(failure):
+            return False
+        raise
+    if fault and fault.details is None:
         logger.error("Job %s broke", job.id, exc_info=error)
-    with backend.database.write() as session:
-        row = _held(session, job)
-        if row is None:
-            # It may be this very attempt that succeeded, if only the cleaning up failed.
-            if session.scalar(select(Job.claim).filter_by(id=job.id)) != job.claim:
-                backend.blobs.delete(output_key(job.id, job.claim))
-            logger.info("Job %s is no longer this worker's", job.id)
-            return
-        if isinstance(error, Interrupted):
-            retry(backend, session, row, None)
-        elif isinstance(error, TRANSIENT):
-            retry(backend, session, row, _explain(error))
-        else:
-            end(backend, session, row, "failed", _explain(error))
-    logger.info("Job %s is now %s", job.id, row.status)
-
-
-def _explain(error: Exception) -> Json:
-    if isinstance(error, InputError):
-        return {**error.details, "code": error.code, "detail": error.message}
-    if isinstance(error, MemoryError):
-        return {"code": "out_of_memory", "detail": "The worker ran out of memory. Give it more and resubmit."}
-    if is_disk_full(error):
-        return {"code": "disk_full", "detail": "The disk is full. Free some space and resubmit."}
-    # Another library's message may quote a file's content, so only the log gets it.
-    return {
-        "code": "internal_error",
-        "detail": f"The job broke with {type(error).__name__}. See the worker's log.",
-    }
+    logger.info("Job %s is %s", job.id, f"now {row.status}" if row else "no longer this worker's")
+    if not kept:
+        backend.blobs.delete(context.output)
+    return True

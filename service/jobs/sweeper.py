@@ -1,59 +1,51 @@
-"""Repairs what a killed process or a lost message leaves behind. Any number of sweepers may run at once."""
+"""Repairs what a killed process leaves behind. Any number of sweepers may run at once."""
 
 import logging
 import shutil
-from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import timedelta
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from service.backend import Backend
-from service.database import id_prefix, is_id, now
-from service.jobs.operations import SCRATCH, clean_up, retry, scratch_key
-from service.jobs.runner import work_root
-from service.jobs.tables import UNFINISHED, Job
-
-ABANDONED_AFTER = timedelta(hours=1)
-WORKER_LOST = {
-    "code": "worker_lost",
-    "detail": "The worker died on every attempt at this job, most likely for lack of memory. See its log.",
-}
+from service.database import is_id, now
+from service.jobs.faults import WORKER_LOST
+from service.jobs.files import SCRATCH, scratch_key, work_root
+from service.jobs.operations import clean_up, retry
+from service.jobs.tables import UNFINISHED, Job, Staging, Worker
+from service.repeating import repeating
 
 logger = logging.getLogger(__name__)
 
 
-def sweep_interval_s(backend: Backend) -> float:
-    return min(backend.settings.lease_s / 4, 5)
+def sweeping(backend: Backend) -> AbstractContextManager[None]:
+    return repeating("sweeper", partial(sweep, backend), min(backend.settings.lease_s / 4, 5))
 
 
 def sweep(backend: Backend) -> None:
-    for step in (
-        _requeue_quiet_jobs,
-        _clean_up_ended_jobs,
-        _delete_abandoned_uploads,
-        _delete_stale_workdirs,
-    ):
+    """Every step is tried, since on a full disk it is the later ones that make room for the first."""
+    failures = []
+    for step in (_expire_leases, _delete_stale_workdirs, _clean_up_ended_jobs, _delete_unowned_scratch):
         try:
             step(backend)
         except Exception as error:
-            logger.warning("The sweeper failed, and will try again: %s", error)
+            failures.append(error)
+    if failures:
+        raise failures[0]
 
 
-def ring_for_waiting_job(backend: Backend, queues: Sequence[str]) -> None:
-    """For an idle worker: if a job waits while it idles, that job's message was lost."""
-    waiting = select(Job).where(Job.status == "queued", Job.queue.in_(queues)).order_by(Job.id).limit(1)
-    with backend.database.read() as session:
-        if job := session.scalar(waiting):
-            backend.broker.ring(job.id, job.queue)
-
-
-def _requeue_quiet_jobs(backend: Backend) -> None:
+def _expire_leases(backend: Backend) -> None:
     deadline = now() - timedelta(seconds=backend.settings.lease_s)
     quiet = select(Job).where(Job.status == "running", Job.heartbeat_at < deadline)
     with backend.database.write() as session:
         for job in session.scalars(quiet.with_for_update(skip_locked=True)).all():
             retry(backend, session, job, WORKER_LOST)
             logger.warning("Job %s lost its worker and is now %s", job.id, job.status)
+    # Apart, because these wait for a row that a paused process has locked.
+    with backend.database.write() as session:
+        session.execute(delete(Staging).where(Staging.heartbeat_at < deadline))
+        session.execute(delete(Worker).where(Worker.expires_at < deadline))
 
 
 def _clean_up_ended_jobs(backend: Backend) -> None:
@@ -63,13 +55,14 @@ def _clean_up_ended_jobs(backend: Backend) -> None:
         clean_up(backend, job)
 
 
-def _delete_abandoned_uploads(backend: Backend) -> None:
-    """Files staged by an API process that died before it submitted their job."""
-    cutoff = id_prefix(now() - ABANDONED_AFTER)
-    old = {id for id in backend.blobs.names(SCRATCH) if is_id(id) and id < cutoff}
+def _delete_unowned_scratch(backend: Backend) -> None:
+    """The uploads of an API process that died, and what a paused worker wrote after its job had ended."""
+    # In this order, because files follow their staging, and a job's row replaces that.
+    stored = set(filter(is_id, backend.blobs.names(SCRATCH)))
     with backend.database.read() as session:
-        needed = set(session.scalars(select(Job.id).where(Job.status.in_(UNFINISHED))))
-    for id in old - needed:
+        owned = set(session.scalars(select(Staging.job)))
+        owned.update(session.scalars(select(Job.id).where(Job.status.in_(UNFINISHED))))
+    for id in stored - owned:
         backend.blobs.delete(scratch_key(id))
 
 

@@ -15,7 +15,7 @@ from ml.inference.bundle import BUNDLE_FILES, STARTER, read_card
 from ml.inference.card import Card
 from ml.inference.model import Model
 from service.backend import Backend
-from service.database import new_id
+from service.database import lock, may_have_committed, new_id
 from service.models.tables import ModelVersion
 from service.versions.operations import add_version
 
@@ -41,8 +41,9 @@ def storing_bundle(backend: Backend, folder: Path) -> Iterator[StoredBundle]:
     key = f"bundles/{new_id()}"
     try:
         yield store_bundle(backend, folder, key)
-    except BaseException:
-        backend.blobs.delete(key)
+    except BaseException as error:
+        if not may_have_committed(error):
+            backend.blobs.delete(key)
         raise
 
 
@@ -60,6 +61,7 @@ def register_starter(backend: Backend) -> None:
     digest = hashlib.sha256(b"".join((STARTER / name).read_bytes() for name in BUNDLE_FILES))
     key = f"bundles/{digest.hexdigest()[:32]}"
     with backend.database.write() as session:
+        lock(session, "startup")
         if not session.scalar(select(ModelVersion.name).filter_by(bundle=key).limit(1)):
             add_model(
                 session, store_bundle(backend, STARTER, key), STARTER_NAME, "ecgdx", "Shipped with ecgdx."

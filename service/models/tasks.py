@@ -60,8 +60,9 @@ def resumable_hooks(context: JobContext) -> Hooks:
 
     def on_epoch(metrics: Json) -> None:
         history = [*context.metrics, metrics]
-        blobs.replace(key, json.dumps(history).encode() + b"\n" + unsaved.pop())
+        blobs.write(key, json.dumps(history).encode() + b"\n" + unsaved.pop())
         context.metrics = history
+        context.log(f"Epoch {metrics['epoch']} of {metrics['epochs']}: loss {metrics['loss']:.4f}.")
 
     try:
         history, _, checkpoint = blobs.read(key).partition(b"\n")
@@ -70,6 +71,7 @@ def resumable_hooks(context: JobContext) -> Hooks:
     context.metrics = json.loads(history)
     if checkpoint:
         logger.info("Job %s resumes after epoch %d", context.id, len(context.metrics))
+        context.log(f"Resuming after epoch {len(context.metrics)}.")
     return Hooks(context.progress, on_epoch, unsaved.append, checkpoint or None)
 
 

@@ -6,6 +6,7 @@ from typing import TypeVar
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
+from service.database import lock
 from service.errors import NotFound
 from service.recent import outwait_readers
 from service.trail.operations import record
@@ -50,6 +51,7 @@ def resolve(session: Session, table: type[V], reference: str) -> V:
 
 def add_version(session: Session, row: V) -> V:
     """Number `row` and store it. The first version of a name is active at once; later ones wait."""
+    lock(session, f"{row.kind} {row.name}")  # a new name has no head to lock
     head = find_head(session, type(row), row.name, lock=True)
     if head:
         row.version = head.latest_version = head.latest_version + 1

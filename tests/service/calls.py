@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from service.backups.layout import stored_tables
 from tests.synthetic import write_dataset, write_wfdb
 
 
@@ -23,6 +24,16 @@ def upload_dataset(client, wait, folder, count):
     labels = client.post(f"/v1/datasets/{dataset}/label-sets", files={"file": ("t.csv", table.read_bytes())})
     assert labels.status_code == 201, labels.text
     return dataset
+
+
+def everything_stored(backend):
+    """Every row, every stored file and every file in the data folder, as bytes to search."""
+    with backend.database.snapshot() as connection:
+        rows = [row for table in stored_tables(connection) for row in connection.execute(table.select())]
+    values = [value if isinstance(value, bytes) else str(value).encode() for row in rows for value in row]
+    files = [key.encode() + backend.blobs.read(key) for key in backend.blobs.keys("")]
+    local = [path.read_bytes() for path in backend.settings.data_dir.rglob("*") if path.is_file()]
+    return b"\n".join([*values, *files, *local])
 
 
 def refusal(response):

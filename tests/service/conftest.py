@@ -1,6 +1,7 @@
 """The service, in this process or as `ecgdx serve`, with a real database, broker and file store."""
 
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from fastapi.testclient import TestClient
@@ -12,14 +13,35 @@ from service.settings import Settings
 from service.startup import prepare
 from tests.service.calls import wfdb_files
 from tests.service.processes import ADMIN_KEY, Server, bearer
+from tests.service.production import PROGRAMS, Production, as_settings
 from tests.synthetic import synthetic_signal
+
+
+@pytest.fixture(scope="session")
+def production(lacking):
+    """PostgreSQL, Redis and S3. `production.install()` gives the variables of a new install on them."""
+    if not PROGRAMS.exists():
+        lacking("PostgreSQL, Redis and SeaweedFS are not installed. Run `make servers`")
+    with Production() as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session", autouse=True)
+def set_up(request):
+    """With --production, each folder that a test serves from stands for an install on those servers."""
+    if request.config.getoption("--production"):
+        servers = request.getfixturevalue("production")
+        Server.install = staticmethod(cache(lambda folder: servers.install()))
 
 
 @pytest.fixture
 def settings(tmp_path):
     """Override it to change a setting. `tmp_path / "imports"` is an allowed import root."""
     (tmp_path / "imports").mkdir()
-    return Settings(data_dir=tmp_path / "data", admin_key=ADMIN_KEY, import_roots=[tmp_path / "imports"])
+    shared = as_settings(Server.install(tmp_path / "data"))
+    return Settings(
+        data_dir=tmp_path / "data", admin_key=ADMIN_KEY, import_roots=[tmp_path / "imports"], **shared
+    )
 
 
 @pytest.fixture

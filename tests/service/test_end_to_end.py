@@ -10,13 +10,14 @@ from tests.service.calls import upload_dataset, wfdb_files
 from tests.service.processes import Server, until
 from tests.synthetic import synthetic_signal
 
-# Loaded by the server and by its worker. It notes, and stops, any attempt to look up or reach an address.
+# Loaded by the server and by its worker. It notes, and stops, any attempt to reach another machine.
 WATCH = """
 import os, sys
 
 def watch(event, arguments):
     addressed = event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple)
     reaching = addressed or event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr")
+    reaching = reaching and "'127.0.0.1'" not in repr(arguments)
     if reaching or event == "import" and arguments[0] == "torch":
         with open(os.environ["WATCH_LOG"], "a") as log:
             print(os.getpid(), repr(arguments) if reaching else "torch", file=log)
@@ -96,8 +97,11 @@ def test_training_resumes_after_its_worker_is_killed_and_gives_the_same_model(se
     unbroken = succeed(server, **request, name="unbroken")
     submitted = server.client.post("/v1/jobs", json={**request, "name": "resumed"})
     id = submitted.json()["id"]
-    until((server.data_dir / "files" / "scratch" / id / "checkpoint").exists)
+    stored = server.stored()
+    until(lambda: "checkpoint" in stored.names(f"scratch/{id}"))
     os.kill(server.worker_pids()[-1], signal.SIGKILL)
+    if server.workers:  # only `ecgdx serve` replaces its own
+        server.add_worker()
 
     resumed = server.wait(submitted)
     assert (resumed["status"], resumed["attempts"], resumed["result"]["model"]) == (
@@ -105,11 +109,13 @@ def test_training_resumes_after_its_worker_is_killed_and_gives_the_same_model(se
         2,
         "resumed@1",
     )
-    assert f"Job {id} resumes after epoch" in server.output
+    assert "Resuming after epoch" in server.client.get(f"/v1/jobs/{id}/logs").text
     assert [epoch["epoch"] for epoch in resumed["metrics"]] == list(range(1, 13))
     weights = [
-        next((server.data_dir / "files" / "outputs" / job["id"]).glob("*/weights.safetensors")).read_bytes()
+        stored.read(key)
         for job in (unbroken, resumed)
+        for key in stored.keys(f"outputs/{job['id']}")
+        if key.endswith("weights.safetensors")
     ]
     assert weights[0] == weights[1]
-    until(lambda: not [*server.data_dir.glob("files/scratch/*"), *server.data_dir.glob("cache/work/*")])
+    until(lambda: not [*stored.keys("scratch"), *server.folder.glob("*/cache/work/*")])

@@ -8,7 +8,6 @@ import subprocess
 
 import pytest
 
-from tests.service.calls import upload_dataset
 from tests.service.processes import ADMIN_KEY, Process, alive, bearer, until
 
 
@@ -35,6 +34,7 @@ def test_a_first_run_a_second_and_a_way_back_in(serve, tmp_path):
     assert ADMIN_KEY not in third.output
 
 
+@pytest.mark.embedded
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_the_worker_ends_with_the_server(server, number):
     [worker] = server.worker_pids()
@@ -48,6 +48,7 @@ def test_the_worker_ends_with_the_server(server, number):
     assert "Traceback" not in server.output
 
 
+@pytest.mark.embedded
 def test_a_busy_port_is_named_and_nothing_is_created(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
@@ -57,24 +58,8 @@ def test_a_busy_port_is_named_and_nothing_is_created(tmp_path):
     assert not (tmp_path / "ecgdx-data").exists()
 
 
+@pytest.mark.embedded
 def test_a_worker_without_a_servers_data_says_so(tmp_path):
     with Process(tmp_path, "worker") as worker:
         assert worker.process.wait(60) == 1
     assert "--data-dir" in worker.output
-
-
-def test_workers_elsewhere_share_only_what_the_settings_name(serve, tmp_path):
-    shared = {
-        "ECGDX_DATABASE_URL": f"sqlite:///{tmp_path}/shared.db",
-        "ECGDX_BROKER_URL": f"sqla+sqlite:///{tmp_path}/shared-broker.db",
-        "ECGDX_STORAGE_URL": f"file://{tmp_path}/shared-files",
-        "ECGDX_SECRET": "the same everywhere",
-    }
-    server = serve("--no-worker", **shared)
-    with Process(tmp_path, "worker", "--queues", "cpu", "--data-dir", "importer", **shared):
-        dataset = upload_dataset(server.client, server.wait, tmp_path, 3)
-        submitted = server.client.post("/v1/jobs", json={"kind": "predict", "dataset": dataset})
-        with Process(tmp_path, "worker", "--queues", "gpu", "--data-dir", "predictor", **shared) as predictor:
-            job = server.wait(submitted)
-    assert job["id"] in predictor.output
-    assert len(server.client.get(job["result"]["results"]).text.splitlines()) == 3

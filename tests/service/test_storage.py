@@ -2,6 +2,7 @@
 
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -11,7 +12,6 @@ from sqlalchemy.exc import IntegrityError
 
 from ml.errors import InputError
 from service.backend import Backend
-from service.blobs import Blobs
 from service.database import Base, after_commit, after_rollback
 from service.migrate import migrate
 from service.rule_sets.tables import RuleSetVersion
@@ -49,7 +49,7 @@ def test_the_data_is_private_and_stays_in_any_folder_that_it_is_given(tmp_path, 
     prepare(backend)
     backend.broker.ring("job", "cpu")
     backend.broker.prune()
-    backend.blobs.replace("a/b", b"content")
+    backend.blobs.write("a/b", b"content")
     backend.blobs.download("a/b", backend.cache_dir / "b")
     assert (backend.cache_dir / "b").read_bytes() == b"content"
     assert backend.blobs.names("a") == ["b"]
@@ -65,7 +65,9 @@ def test_the_data_is_private_and_stays_in_any_folder_that_it_is_given(tmp_path, 
     [
         ("ECGDX_LEASE_S", "soon", "ECGDX_LEASE_S"),
         ("ECGDX_STORAGE_OPTIONS", "key=1", "storage_options"),
-        ("ECGDX_DATABASE_URL", "sqlite://", "ECGDX_SECRET"),
+        ("ECGDX_DATABASE_URL", "postgres://db/ecgdx", "ECGDX_SECRET"),
+        ("ECGDX_DATABASE_URL", "mysql://db/ecgdx", "must start with postgresql://"),
+        ("ECGDX_STORAGE_URL", "bucket/ecgdx", "must start with s3://"),
     ],
 )
 def test_a_wrong_setting_is_named(monkeypatch, variable, value, cause):
@@ -79,15 +81,18 @@ def test_import_roots_are_listed_like_a_path(monkeypatch, tmp_path):
     assert load_settings().import_roots == (tmp_path / "a", tmp_path / "c")
 
 
-def test_files_can_live_in_an_object_store(tmp_path):
-    blobs = Blobs(f"memory://{tmp_path.name}", {})
+def test_a_file_is_stored_whole_or_not_at_all_and_deleted_by_its_folder(backend):
+    blobs, large = backend.blobs, bytes(range(256)) * 40_000  # two parts in S3
     blobs.write("a/one", b"1")
-    blobs.replace("a/one", b"2")
-    blobs.write("ab/two", b"3")
-    assert (blobs.names("a"), list(blobs.chunks("a/one"))) == (["one"], [b"2"])
+    blobs.write("a/one", large)
+    blobs.write("ab/two", b"")
+    with suppress(KeyError), blobs.create("a/one") as file:
+        file.write(large[::-1])
+        raise KeyError
+    assert (blobs.names("a"), b"".join(blobs.chunks("a/one")) == large) == (["one"], True)
     blobs.delete("a")
     blobs.delete("a")
-    assert (blobs.names("a"), blobs.read("ab/two")) == ([], b"3")
+    assert (blobs.keys("a"), blobs.read("ab/two")) == ([], b"")
 
 
 def test_a_transaction_is_whole_and_its_actions_follow_its_outcome(backend):
@@ -103,7 +108,7 @@ def test_a_transaction_is_whole_and_its_actions_follow_its_outcome(backend):
         return Head(kind="thing", name=name, active_version=1, latest_version=1)
 
     add(head("kept"))
-    with pytest.raises(IntegrityError, match="FOREIGN KEY"):
+    with pytest.raises(IntegrityError, match=r"(?i)foreign key"):
         add(head("lost"), Activation(kind="thing", name="unknown", version=1, author="test"))
     with backend.database.read() as session:
         assert session.scalars(select(Head.name).filter_by(kind="thing")).all() == ["kept"]

@@ -32,7 +32,7 @@ def test_an_experiment_searches_and_then_repeats_on_one_worker(server, dataset):
     assert row["best"]["map"]["mean"] == pytest.approx(sum(result["best"]["map"] for result in chosen) / 2)
     assert server.client.get(job["result"]["files"]["contradiction.png"]).content.startswith(b"\x89PNG")
     assert refusal(server.client.get(f"/v1/experiments/{job['id']}/other.md")) == (404, "unknown_file")
-    until(lambda: not list(server.data_dir.glob("files/scratch/*")))
+    until(lambda: not server.stored().keys("scratch"))
 
 
 def test_an_audit_finds_a_contradiction_and_accepting_it_makes_a_new_label_set(server, dataset):

@@ -12,11 +12,14 @@ from sqlalchemy import select, update
 from ml.errors import InputError
 from service.database import new_id, now
 from service.jobs import kinds, runner
-from service.jobs.operations import scratch_key, staging, submit
-from service.jobs.runner import run_job, work_root
-from service.jobs.sweeper import ring_for_waiting_job, sweep
-from service.jobs.tables import Job
+from service.jobs.files import scratch_key, work_root
+from service.jobs.operations import MAX_OUTAGES, submit
+from service.jobs.runner import run_job
+from service.jobs.staging import hand_over, staging
+from service.jobs.sweeper import sweep
+from service.jobs.tables import Job, Staging
 from service.versions.tables import Head
+from service.worker import Shift
 from tests.service.calls import refusal
 from tests.service.processes import until
 
@@ -32,15 +35,15 @@ def queue(backend, monkeypatch):
         with staging(backend) as id:
             backend.blobs.write(f"{scratch_key(id)}/upload", b"Jane Doe")
             with backend.database.write() as session:
+                hand_over(session, id)
                 return submit(backend, session, "test", {}, "test", id=id).id
 
     return queue
 
 
 def leftovers(backend):
-    folders = [backend.settings.data_dir / "files" / name for name in ("scratch", "outputs")]
-    files = [path for folder in (*folders, work_root(backend)) for path in folder.rglob("*")]
-    return sorted(path.read_bytes() for path in files if path.is_file())
+    stored = [backend.blobs.read(key) for name in ("scratch", "outputs") for key in backend.blobs.keys(name)]
+    return sorted([*stored, *(path.read_bytes() for path in work_root(backend).glob("*/file"))])
 
 
 def rows_made(backend):
@@ -51,6 +54,11 @@ def rows_made(backend):
 def messages(backend):
     with backend.broker.celery.connection() as connection, connection.channel() as channel:
         return channel.queue_purge("cpu")
+
+
+def skip_pause(backend):
+    with backend.database.write() as session:
+        session.execute(update(Job).values(not_before=None))
 
 
 def make(context, name="output"):
@@ -96,7 +104,7 @@ def test_the_message_is_sent_only_after_the_commit(backend):
     [
         (InputError("too_few_records", "Send more."), "too_few_records"),
         (MemoryError(), "out_of_memory"),
-        (OSError(errno.ENOSPC, "No space left on device"), "disk_full"),
+        (RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB."), "out_of_memory"),
         (KeyError("Jane Doe"), "internal_error"),
     ],
 )
@@ -117,20 +125,47 @@ def test_a_failed_job_says_why_and_leaves_nothing(backend, client, queue, error,
     run_job(backend, id)
     job = client.get(f"/v1/jobs/{id}")
     assert (job.json()["status"], job.json()["error"]["code"], job.json()["result"]) == ("failed", code, None)
-    assert "Jane" not in job.text
+    log = client.get(f"/v1/jobs/{id}/logs")
+    assert "Jane" not in job.text + log.text
+    assert log.json()["items"][-1]["message"] == f"Failed. {job.json()['error']['detail']}"
+    assert ("test_runner.py" in log.text) == (code == "internal_error")
     assert (rows_made(backend), leftovers(backend)) == ([], [])
 
 
-def test_a_passing_fault_is_retried_but_not_for_ever(backend, client, queue):
+def test_torch_running_out_of_memory_is_told_from_its_other_errors(backend, client, queue):
+    import torch
+
+    id = queue(lambda context: torch.empty(2**60, dtype=torch.uint8))
+    run_job(backend, id)
+    assert client.get(f"/v1/jobs/{id}").json()["error"]["code"] == "out_of_memory"
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts", "code"),
+    [
+        (ConnectionError(), MAX_OUTAGES, "storage_unavailable"),
+        (OSError(errno.ENOSPC, "No space left on device"), 3, "disk_full"),
+    ],
+)
+def test_a_passing_fault_is_retried_after_a_pause_but_not_for_ever(
+    backend, client, queue, error, attempts, code
+):
     def handler(context):
-        raise ConnectionError
+        raise error
 
     id = queue(handler)
-    statuses = []
-    for _ in range(4):
+    Shift(backend, ["cpu"]).show_life()
+    run_job(backend, id)
+    run_job(backend, id)
+    job = client.get(f"/v1/jobs/{id}").json()
+    assert (job["status"], job["attempts"], job["waiting"]["code"]) == ("queued", 1, "retrying")
+    assert leftovers(backend) == [b"Jane Doe"]
+    for _ in range(attempts + 1):
+        skip_pause(backend)
         run_job(backend, id)
-        statuses.append(client.get(f"/v1/jobs/{id}").json()["status"])
-    assert statuses == ["queued", "queued", "failed", "failed"]
+    job = client.get(f"/v1/jobs/{id}").json()
+    assert (job["status"], job["attempts"], job["error"]["code"]) == ("failed", attempts, code)
+    assert leftovers(backend) == []
 
 
 def test_a_run_that_gains_an_epoch_each_time_outlives_any_number_of_faults(backend, client, queue):
@@ -138,12 +173,13 @@ def test_a_run_that_gains_an_epoch_each_time_outlives_any_number_of_faults(backe
         context.metrics.append({})
         until(lambda: client.get(f"/v1/jobs/{context.id}").json()["metrics"] == context.metrics)
         if len(context.metrics) < 5:
-            raise ConnectionError
+            raise OSError(errno.ENOSPC, "No space left on device")
         return make(context)
 
     id = queue(handler)
     for _ in range(5):
         run_job(backend, id)
+        skip_pause(backend)
     assert client.get(f"/v1/jobs/{id}").json()["status"] == "succeeded"
 
 
@@ -232,24 +268,60 @@ def test_a_job_that_kills_every_worker_fails_in_the_end(backend, client, queue, 
     assert (rows_made(backend), leftovers(backend)) == ([], [])
 
 
-def test_an_idle_worker_replaces_a_lost_message(backend, queue):
-    queue(make)
+def test_a_worker_needs_no_message_and_takes_only_from_its_queues(backend, client, queue):
+    id = queue(make)
     assert messages(backend) == 1
-    ring_for_waiting_job(backend, ["gpu"])
-    assert messages(backend) == 0
-    ring_for_waiting_job(backend, ["cpu"])
-    assert messages(backend) == 1
+    Shift(backend, ["gpu"]).work()
+    assert rows_made(backend) == []
+    Shift(backend, ["cpu"]).work()
+    assert client.get(f"/v1/jobs/{id}").json()["status"] == "succeeded"
+
+
+def test_a_stopping_worker_hands_back_a_job_that_is_stuck_in_one_step(backend, client, queue, monkeypatch):
+    monkeypatch.setattr("service.worker.GRACE_S", 0.1)
+    shift, started, unstuck = Shift(backend, ["cpu"]), threading.Event(), threading.Event()
+    id = queue(lambda context: (make(context), started.set(), unstuck.wait())[0])
+    shift.show_life()
+    with ThreadPoolExecutor() as pool:
+        pool.submit(shift.work)
+        started.wait()
+        running = [worker["job"] for worker in client.get("/v1/workers").json()["items"]]
+        shift.stop()
+        unstuck.set()
+    job = client.get(f"/v1/jobs/{id}").json()
+    assert (running, job["status"], job["waiting"]["code"]) == ([id], "queued", "no_worker")
+    assert (rows_made(backend), leftovers(backend)) == ([], [b"Jane Doe"])
+
+
+def test_an_upload_is_gone_by_the_time_that_its_job_is_seen_to_have_ended(backend, client, queue):
+    id = queue(make)
+    with backend.database.write() as session:  # by a worker that died before it could clean up
+        session.execute(update(Job).values(status="failed", finished_at=now()))
+    assert client.get(f"/v1/jobs/{id}").json()["status"] == "failed"
+    assert leftovers(backend) == []
+
+
+def test_an_upload_that_stalled_past_its_lease_is_never_acknowledged(backend):
+    with staging(backend) as id:
+        backend.blobs.write(f"{scratch_key(id)}/upload", b"Jane Doe")
+        with backend.database.write() as session:
+            session.execute(update(Staging).values(heartbeat_at=now() - timedelta(hours=1)))
+        sweep(backend)
+        with pytest.raises(TimeoutError), backend.database.write() as session:
+            hand_over(session, id)
+    assert leftovers(backend) == []
 
 
 def test_the_sweeper_deletes_what_a_killed_process_left(backend, queue):
     ended = queue(make)
     with backend.database.write() as session:
         session.execute(update(Job).filter_by(id=ended).values(status="failed"))
-    backend.blobs.write(f"{scratch_key('0' * 32)}/upload", b"staged long ago")
-    backend.blobs.write(f"{scratch_key(new_id())}/upload", b"being staged")
+    backend.blobs.write(f"{scratch_key(new_id())}/upload", b"staged by a process that died")
     backend.blobs.write(scratch_key("0-notes.txt"), b"not ours")
     for name, content in ((f"{new_id()}-x", b"Jane Doe"), ("thesis", b"not ours")):
         (work_root(backend) / name).mkdir()
         (work_root(backend) / name / "file").write_bytes(content)
-    sweep(backend)
+    with staging(backend) as id:
+        backend.blobs.write(f"{scratch_key(id)}/upload", b"being staged")
+        sweep(backend)
     assert leftovers(backend) == [b"being staged", b"not ours", b"not ours"]
