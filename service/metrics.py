@@ -10,8 +10,10 @@ from sqlalchemy import func, select
 from sqlalchemy.exc import OperationalError
 
 from service.backend import Backend
+from service.broker import QUEUES
 from service.database import now
 from service.jobs.tables import Job
+from service.jobs.workers import live_workers
 from service.limits import Admission
 
 BUCKETS_S = (0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
@@ -52,6 +54,7 @@ class _Jobs(Collector):
         waits = GaugeMetricFamily(
             "ecgdx_oldest_queued_job_seconds", "Since it was submitted.", labels=("queue",)
         )
+        workers = GaugeMetricFamily("ecgdx_workers", "Live workers that take its jobs.", labels=("queue",))
         groups = select(Job.queue, Job.status, func.count(), func.min(Job.created_at))
         up = False
         with suppress(OperationalError), self.backend.database.read() as session:
@@ -59,5 +62,13 @@ class _Jobs(Collector):
                 jobs.add_metric((queue, status), count)
                 if status == "queued":
                     waits.add_metric((queue,), (now() - oldest).total_seconds())
+            live = session.scalars(live_workers()).all()
+            for queue in QUEUES:
+                workers.add_metric((queue,), sum(queue in worker.queues for worker in live))
             up = True
-        yield from (jobs, waits, GaugeMetricFamily("ecgdx_database_up", "Whether it could be read.", up))
+        yield from (
+            jobs,
+            waits,
+            workers,
+            GaugeMetricFamily("ecgdx_database_up", "Whether it could be read.", up),
+        )

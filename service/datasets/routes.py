@@ -23,6 +23,7 @@ from service.datasets.tables import DatasetRow, RecordRow
 from service.jobs.idempotency import IdempotencyKey
 from service.jobs.schemas import JobView
 from service.jobs.views import view_job
+from service.limits import SHORT_FIELDS
 from service.routing import Author, TheBackend, allow, api_router
 from service.schemas import Page, Paging
 
@@ -76,7 +77,7 @@ def delete_dataset(id: str, backend: TheBackend, author: Author) -> None:
 @router.post(
     "/{id}/files",
     status_code=202,
-    form_limits={"max_files": MAX_UPLOAD_FILES},
+    form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": SHORT_FIELDS},
     openapi_extra=allow("train", body_mib=MAX_UPLOAD_MIB),
 )
 def upload_files(

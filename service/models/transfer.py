@@ -22,6 +22,7 @@ from ml.errors import InputError
 from ml.inference.bundle import BUNDLE_FILES, CARD
 from service.backend import Backend
 from service.blobs import CHUNK_BYTES, is_disk_full
+from service.limits import SHORT_FIELDS
 from service.models.schemas import ModelView
 from service.models.store import add_model, storing_bundle
 from service.models.tables import ModelVersion
@@ -45,7 +46,12 @@ class NewModel(Body):
     note: Note = ""
 
 
-@router.post("", status_code=201, openapi_extra=allow("train", body_mib=MAX_BUNDLE_MIB))
+@router.post(
+    "",
+    status_code=201,
+    form_limits={"max_part_size": SHORT_FIELDS},
+    openapi_extra=allow("train", body_mib=MAX_BUNDLE_MIB),
+)
 def upload_bundle(
     form: Annotated[NewModel, Form(media_type="multipart/form-data")], backend: TheBackend, author: Author
 ) -> ModelView:
