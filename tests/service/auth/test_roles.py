@@ -22,7 +22,7 @@ WHO_MAY = [
     (r"POST /v1/diagnoses|GET /v1/diagnoses/{id}", {"diagnose"}),
     (r"\w+ /v1/(diagnoses|keys|audit-trail).*|PUT /v1/defaults/.*", set()),
     (r"DELETE /v1/datasets/{id}(/recordings/.*)?", set()),
-    (r"\w+ /v1/(jobs|experiments|audits).*", {"train"}),
+    (r"\w+ /v1/(jobs|workers|experiments|audits).*", {"train"}),
     (r"POST /v1/models|GET /v1/models/{reference}/bundle|PUT /v1/models/{name}/active", {"train"}),
     (r"GET /v1/(models|defaults|rule-sets).*", ANY),
     (r"\w+ /v1/(rule-sets|models).*", {"rules"}),
