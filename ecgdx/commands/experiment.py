@@ -7,32 +7,27 @@ from typing import Annotated, Any
 from rich.table import Table
 from typer import Option
 
-from ecgdx.commands.label_options import Labels, takes_label_options
-from ecgdx.commands.labels import Data, TaskName
-from ecgdx.commands.models import opened
+from ecgdx.commands.data import LabelledData
+from ecgdx.commands.groups import grouped
 from ecgdx.commands.options import (
-    DifficultOption,
+    Epochs,
     Json,
+    Processes,
     RulesSource,
-    SamplingRate,
+    TaskName,
     TaskOptions,
-    Unit,
-    read_task_options,
 )
 from ecgdx.commands.terminal import err, figure, print_json
 from ecgdx.commands.terminal import out as console
 from ml.evaluation.titles import TITLES
-from ml.labels.options import LabelOptions
-from ml.tasks import Hints, get_task, require_extra
-
-Epochs = Annotated[int | None, Option(show_default="by the size of the dataset")]
-Processes = Annotated[int | None, Option(min=1, show_default="one for each core")]
+from ml.tasks import get_task, require_extra
 
 
-@takes_label_options
+@grouped
 def experiment(
-    data: Data,
+    source: LabelledData,
     out: Annotated[Path, Option(metavar="FOLDER", help="For each run's figures, the tables and the plots.")],
+    task_options: TaskOptions,
     method: Annotated[list[str], Option(help="Such as bce, bce:epochs=30 or dost:zeta=0.1/0.3. Repeatable.")],
     noise: Annotated[
         list[str] | None, Option(help="Such as symmetric:0.4 or natural. Repeatable.", show_default="clean")
@@ -41,16 +36,9 @@ def experiment(
     folds: Annotated[int | None, Option(help="Test on each of so many folds, not on the test split.")] = None,
     epochs: Epochs = None,
     yielding_label: Annotated[str | None, Option(help="It counts as wrong wherever it clashes.")] = None,
-    labels: Labels = None,
     task: TaskName = "ecg",
     rules: RulesSource = None,
-    task_option: TaskOptions = None,
     processes: Processes = None,
-    *,
-    options: LabelOptions,
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
-    difficult: DifficultOption = "present",
     json: Json = False,
 ) -> None:
     """Compare methods under label noise. The same command resumes it, and a larger grid reuses its runs."""
@@ -61,10 +49,8 @@ def experiment(
 
     require_extra(get_task(task))
     require_training()
-    task_options = read_task_options(task_option)
     grid = Experiment(method, noise or ["clean"], seed or [0], folds, epochs, yielding_label, task_options)
-    hints = Hints(sampling_rate_hz, unit, difficult=difficult)
-    with opened(data, labels, task, hints, options) as (dataset, label_set, workdir):
+    with source.opened(task) as (dataset, label_set, workdir):
         from ml.training.experiments.local import Laboratory
 
         _, rule_set = load_rules(rules or get_task(task).default_rules, label_set.labels)

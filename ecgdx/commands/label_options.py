@@ -1,13 +1,11 @@
 """The options of every command that takes a label table."""
 
-from collections.abc import Callable
-from functools import wraps
-from inspect import signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
+from ecgdx.commands.groups import Group
 from ml.labels.options import LabelOptions
 
 _PANEL = "Label table"
@@ -55,17 +53,4 @@ def label_options(
     return LabelOptions.parse(columns, record_column, content, not_assessed, only, vocabulary)
 
 
-def takes_label_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the parameters of `label_options` in place of the command's keyword-only `options`."""
-    added, own = signature(label_options).parameters, signature(command)
-
-    @wraps(command)
-    def gathering(**given: Any) -> None:
-        options = label_options(**{name: given.pop(name) for name in added})
-        command(options=options, **given)
-
-    shown = [parameter for name, parameter in own.parameters.items() if name != "options"]
-    shown += [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in added.values()]
-    gathering.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
-    gathering.__dict__["__signature__"] = own.replace(parameters=shown)
-    return gathering
+TableOptions = Annotated[LabelOptions, Group(label_options)]

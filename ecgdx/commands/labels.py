@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from ecgdx.commands import import_report
-from ecgdx.commands.label_options import Labels, takes_label_options
-from ecgdx.commands.options import Json, SamplingRate, Unit
+from ecgdx.commands.data import Data
+from ecgdx.commands.groups import grouped
+from ecgdx.commands.label_options import Labels, TableOptions
+from ecgdx.commands.options import DataHints, Json, TaskName
 from ecgdx.commands.terminal import print_json, progress_bar
-from ml.labels.options import LabelOptions
 from ml.tasks import Hints
 
 if TYPE_CHECKING:
@@ -22,9 +23,7 @@ if TYPE_CHECKING:
 app = Typer(help="Check, export and compare label tables, and report on a dataset.", no_args_is_help=True)
 
 Table = Annotated[Path, Argument(help="A label table.")]
-Data = Annotated[Path, Argument(help="A folder or an archive of recordings.")]
 OptionalData = Annotated[Path | None, Option("--data", help="The recordings, to match the rows against.")]
-TaskName = Annotated[str, Option("--task")]
 
 
 @contextmanager
@@ -38,11 +37,11 @@ def _imported(data: Path, task: str, hints: Hints) -> Iterator["LocalImport"]:
 
 
 @app.command()
-@takes_label_options
+@grouped
 def check(
     table: Table,
     *,
-    options: LabelOptions,
+    options: TableOptions,
     json: Json = False,
 ) -> None:
     """A dry run: show how a table's columns and labels will be read. `report` also matches its rows."""
@@ -53,37 +52,35 @@ def check(
 
 
 @app.command()
-@takes_label_options
+@grouped
 def report(
     data: Data,
     labels: Labels = None,
     *,
-    options: LabelOptions,
+    options: TableOptions,
+    hints: DataHints,
     task: TaskName = "ecg",
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
     json: Json = False,
 ) -> None:
     """Import recordings as `train` would, and print the import report."""
     from ml.datasets.local import read_label_file
 
     content = read_label_file(labels, options)
-    with _imported(data, task, Hints(sampling_rate_hz, unit)) as local:
+    with _imported(data, task, hints) as local:
         (print_json if json else import_report.print_report)(
             local.report(local.find_labels(content, options))
         )
 
 
 @app.command()
-@takes_label_options
+@grouped
 def export(
     source: Annotated[Path, Argument(help="A label table, or a folder or an archive of recordings.")],
     labels: Labels = None,
     *,
-    options: LabelOptions,
+    options: TableOptions,
+    hints: DataHints,
     task: TaskName = "ecg",
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
 ) -> None:
     """Print the labels as CSV with a 0/1/? column for each. With recordings, also the splits of training."""
     from ml.datasets.archives import is_archive
@@ -93,7 +90,7 @@ def export(
 
     if labels or source.is_dir() or is_archive(source.name):
         content = read_label_file(labels, options)
-        with _imported(source, task, Hints(sampling_rate_hz, unit)) as local:
+        with _imported(source, task, hints) as local:
             label_set = local.label(content, options).label_set
             lines = export_csv(label_set, split_records(local.dataset, label_set))
     else:
@@ -103,16 +100,15 @@ def export(
 
 
 @app.command()
-@takes_label_options
+@grouped
 def compare(
     first: Table,
     second: Table,
     data: OptionalData = None,
     *,
-    options: LabelOptions,
+    options: TableOptions,
+    hints: DataHints,
     task: TaskName = "ecg",
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
     json: Json = False,
 ) -> None:
     """Show where two tables disagree. Without --data, they must spell the recordings' names alike."""
@@ -121,7 +117,7 @@ def compare(
 
     if data:
         contents = [read_label_file(table, options) for table in (first, second)]
-        with _imported(data, task, Hints(sampling_rate_hz, unit)) as local:
+        with _imported(data, task, hints) as local:
             one, other = (local.label(content, options) for content in contents)
     else:
         one, other = (read_label_table(table, options) for table in (first, second))

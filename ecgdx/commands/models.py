@@ -1,49 +1,36 @@
 """`ecgdx train` and `ecgdx evaluate`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
-from typer import BadParameter, Option
+from typer import Option
 
-from ecgdx.commands import import_report
-from ecgdx.commands.label_options import Labels, takes_label_options
-from ecgdx.commands.labels import Data, TaskName
+from ecgdx.commands.data import LabelledData
+from ecgdx.commands.groups import grouped
 from ecgdx.commands.options import (
-    DifficultOption,
+    Epochs,
     Json,
+    MethodOptions,
     ModelSource,
     RulesSource,
-    SamplingRate,
+    TaskName,
     TaskOptions,
-    Unit,
-    read_task_options,
 )
 from ecgdx.commands.terminal import err, figure, print_json, print_metrics, progress_bar
 from ecgdx.local import LocalModel
-from ml.labels.options import LabelOptions
-from ml.tasks import Hints, get_task, require_extra
+from ml.tasks import get_task, require_extra
 from ml.training.hooks import Hooks
 from ml.training.methods import DEFAULT_METHOD, METHODS
 
-if TYPE_CHECKING:
-    from ml.datasets.dataset import Dataset
-    from ml.labels.label_set import LabelSet
 
-
-@takes_label_options
+@grouped
 def train(
-    data: Data,
+    source: LabelledData,
     out: Annotated[Path, Option(metavar="BUNDLE", help="A new folder for the model.")],
-    labels: Labels = None,
+    method_options: MethodOptions,
+    task_options: TaskOptions,
     task: TaskName = "ecg",
     method: Annotated[str, Option(help=", ".join(METHODS))] = DEFAULT_METHOD,
-    option: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="A method's option. Repeatable.")
-    ] = None,
-    task_option: TaskOptions = None,
     rules: RulesSource = None,
     init: Annotated[
         str | None,
@@ -53,13 +40,8 @@ def train(
             show_default="starter, for small datasets",
         ),
     ] = None,
-    epochs: Annotated[int | None, Option(show_default="by the size of the dataset")] = None,
+    epochs: Epochs = None,
     seed: int = 0,
-    *,
-    options: LabelOptions,
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
-    difficult: DifficultOption = "present",
 ) -> None:
     """Train a model and write its bundle. If a run is interrupted, the same command resumes it."""
     from ml.inference.bundle import check_free
@@ -71,15 +53,12 @@ def train(
     require_extra(get_task(task))
     require_training()
     check_free(out)
-    settings = TrainSettings(
-        method, dict(map(_read_option, option or ())), epochs, seed, read_task_options(task_option)
-    )
+    settings = TrainSettings(method, method_options, epochs, seed, task_options)
     parent = None if init in (None, "none") else open_model(str(init))
     if parent:
         parent.check_task(task)
     get_task(task).configure(settings.task_options, inherited=parent is not None)
-    hints = Hints(sampling_rate_hz, unit, difficult=difficult)
-    with opened(data, labels, task, hints, options) as (dataset, label_set, workdir):
+    with source.opened(task) as (dataset, label_set, workdir):
         from ml.training.pipeline import train_bundle
 
         _, rule_set = load_rules(rules or get_task(task).default_rules, label_set.labels)
@@ -88,7 +67,7 @@ def train(
         err.print(f"Training with {method}, starting from {parent.name if parent else 'no other model'}.")
         saved = CheckpointFile(out, dataset, label_set, rule_set, settings, parent)
         with progress_bar("Training") as on_progress:
-            hooks = Hooks(on_progress, _print_epoch, saved.write, saved.read())
+            hooks = Hooks(on_progress, print_epoch, saved.write, saved.read())
             card = train_bundle(dataset, label_set, rule_set, settings, out, workdir, parent, hooks)
         saved.delete()
     if report := card.metrics.get("test") or card.metrics.get("val"):
@@ -98,21 +77,15 @@ def train(
     err.print(f"Wrote {out}, with the weights of epoch {card.training['best_epoch']}.")
 
 
-@takes_label_options
+@grouped
 def evaluate(
-    data: Data,
-    labels: Labels = None,
+    source: LabelledData,
     model: ModelSource = "starter",
     task: Annotated[str | None, Option(help="The data's layout.", show_default="the model's task")] = None,
     rules: RulesSource = None,
     split: Annotated[
         Literal["train", "val", "test", "all"] | None, Option(show_default="test if there is one, else all")
     ] = None,
-    *,
-    options: LabelOptions,
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
-    difficult: DifficultOption = "present",
     challenge_weights: Annotated[
         Path | None, Option(metavar="CSV", help="The Challenge's weights.csv, to add its score.")
     ] = None,
@@ -127,40 +100,14 @@ def evaluate(
 
     weights = read_weights(read_file(challenge_weights)) if challenge_weights else None
     loaded = LocalModel(model, rules, threads=cpu_count())
-    hints = Hints(sampling_rate_hz, unit, difficult=difficult)
     with (
-        opened(data, labels, task or loaded.card.task, hints, options) as (dataset, label_set, _),
+        source.opened(task or loaded.card.task) as (dataset, label_set, _),
         progress_bar("Evaluating") as on_progress,
     ):
         report = score(dataset, label_set, loaded.model, loaded.rule_set, split, on_progress, weights)
     (print_json if json else print_metrics)(report)
 
 
-@contextmanager
-def opened(
-    data: Path, labels: Path | None, task: str, hints: Hints, options: LabelOptions
-) -> Iterator[tuple["Dataset", "LabelSet", Path]]:
-    from ml.datasets.local import open_local
-
-    with TemporaryDirectory(prefix="ecgdx-") as workdir:
-        with progress_bar("Importing") as on_progress:
-            dataset, label_set, report = open_local(
-                data, labels, task, hints, Path(workdir), options, on_progress
-            )
-        import_report.print_summary(report, err)
-        yield dataset, label_set, Path(workdir)
-
-
-def _read_option(text: str) -> tuple[str, float]:
-    name, _, value = text.partition("=")
-    try:
-        return name.strip(), float({"true": "1", "false": "0"}.get(value.strip().lower(), value))
-    except ValueError:
-        raise BadParameter(
-            f"{text!r} is not NAME=NUMBER or NAME=true|false.", param_hint="--option"
-        ) from None
-
-
-def _print_epoch(metrics: dict[str, Any]) -> None:
+def print_epoch(metrics: dict[str, Any]) -> None:
     figures = (f"{name} {figure(value)}" for name, value in metrics.items() if not name.startswith("epoch"))
     err.print(f"Epoch {metrics['epoch']}/{metrics['epochs']}: {', '.join(figures)}")

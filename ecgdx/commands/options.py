@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from typer import BadParameter, Option
 
-from ml.tasks import Difficult
+from ecgdx.commands.groups import Group
+from ecgdx.local import Stated
+from ml.tasks import Difficult, Hints
 
 Json = Annotated[bool, Option("--json", help="Print JSON, for programs.")]
 ModelSource = Annotated[str, Option("--model", metavar="BUNDLE", help="A bundle's folder, or `starter`.")]
@@ -24,7 +26,10 @@ SexOption = Annotated[Literal["female", "male"] | None, Option("--sex", help="Ov
 DifficultOption = Annotated[
     Difficult, Option("--difficult", help="What becomes of a label that annotations mark as difficult.")
 ]
-TaskOptions = Annotated[
+TaskName = Annotated[str, Option("--task")]
+Epochs = Annotated[int | None, Option(show_default="by the size of the dataset")]
+Processes = Annotated[int | None, Option(min=1, show_default="one for each core")]
+_TaskOptions = Annotated[
     list[str] | None,
     Option(
         "--task-option", metavar="NAME=VALUE", help="Such as backbone=resnet50, for pictures. Repeatable."
@@ -32,8 +37,44 @@ TaskOptions = Annotated[
 ]
 
 
-def read_task_options(texts: TaskOptions) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts or ()]
+def _task_options(task_option: _TaskOptions = None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in task_option or ()]
     if not all(equals for _, equals, _ in pairs):
         raise BadParameter("Write each as NAME=VALUE.", param_hint="--task-option")
     return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def _method_options(
+    option: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A method's option. Repeatable.")
+    ] = None,
+) -> dict[str, float]:
+    return dict(map(_method_option, option or ()))
+
+
+def _method_option(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), float({"true": "1", "false": "0"}.get(value.strip().lower(), value))
+    except ValueError:
+        raise BadParameter(
+            f"{text!r} is not NAME=NUMBER or NAME=true|false.", param_hint="--option"
+        ) from None
+
+
+def _data_hints(
+    sampling_rate_hz: SamplingRate = None, unit: Unit = None, difficult: DifficultOption = "present"
+) -> Hints:
+    return Hints(sampling_rate_hz, unit, difficult=difficult)
+
+
+def _stated(
+    sampling_rate_hz: SamplingRate = None, unit: Unit = None, age_years: Age = None, sex: SexOption = None
+) -> Stated:
+    return Stated(sampling_rate_hz=sampling_rate_hz, unit=unit, age_years=age_years, sex=sex)
+
+
+TaskOptions = Annotated[dict[str, str], Group(_task_options)]
+MethodOptions = Annotated[dict[str, float], Group(_method_options)]
+DataHints = Annotated[Hints, Group(_data_hints)]
+StatedFacts = Annotated[Stated, Group(_stated)]

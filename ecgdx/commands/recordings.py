@@ -1,18 +1,24 @@
 """`ecgdx inspect` and `ecgdx diagnose`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit
+from typer import Argument, BadParameter, Exit
 
-from ecgdx.commands.options import Age, Json, ModelSource, RulesSource, SamplingRate, SexOption, Unit
+from ecgdx.commands.groups import grouped
+from ecgdx.commands.options import Json, ModelSource, RulesSource, SamplingRate, StatedFacts, Unit
+from ecgdx.commands.reports import Reports
 from ecgdx.commands.terminal import out, print_json
 from ecgdx.local import inspect as inspect_recording
 from ecgdx.local import load_model, read
-from ml.errors import InputError
+from ml.ecg.report.wording import DISCLAIMER, NO_FINDINGS
+from ml.errors import InputError, Notice
 
-DISCLAIMER = "For research and decision support. Not a certified medical device."
+Files = Annotated[
+    list[Path], Argument(help="Recordings or pictures, or folders of them. For WFDB, the .hea.")
+]
 
 
 def inspect(
@@ -38,27 +44,37 @@ def inspect(
     return None
 
 
+@grouped
 def diagnose(
-    files: Annotated[
-        list[Path], Argument(help="Recordings or pictures, or folders of them. For WFDB, the .hea.")
-    ],
+    files: Files,
+    stated: StatedFacts,
+    reports: Reports,
     model: ModelSource = "starter",
     rules: RulesSource = None,
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
-    age_years: Age = None,
-    sex: SexOption = None,
     json: Json = False,
 ) -> None:
     """Diagnose recordings. A refused file does not stop the rest, and makes the exit status 1."""
-    from ml.inference.diagnosis import result_fields
-
     loaded = load_model(model, rules=rules)
+    reports.check(files)
+    if reports.format and loaded.card.task != "ecg":
+        raise BadParameter("Only an ECG has a report.", param_hint="--report")
+
+    def results() -> Iterator[tuple[Path, Mapping[str, Any]]]:
+        from ml.inference.diagnosis import result_fields
+
+        for path, result in loaded.diagnose_files(files, **stated):
+            if isinstance(result, Notice):
+                yield path, result_fields(result)
+            else:
+                result = replace(result, reference=reports.reference)
+                yield path, result_fields(result) | reports.write(result, path, files, stated)
+
+    print_results(results(), json)
+
+
+def print_results(results: Iterable[tuple[Path, Mapping[str, Any]]], json: bool) -> None:
     refused, answered = False, False
-    for path, result in loaded.diagnose_files(
-        files, sampling_rate_hz=sampling_rate_hz, unit=unit, age_years=age_years, sex=sex
-    ):
-        fields = result_fields(result)
+    for path, fields in results:
         refused, answered = refused or "error" in fields, True
         if json:
             print_json({"file": str(path), **fields})
@@ -82,7 +98,7 @@ def _print_result(path: Path, fields: Mapping[str, Any]) -> None:
         spans = ", ".join(f"{start:g}-{end:g} s" for start, end in finding["spans_s"] or ())
         out.print(f"  {finding['probability']:.2f}  {finding['name']} ({finding['label']})  {spans}")
     if fields.get("findings") == []:
-        out.print("  No findings, which does not mean normal.")
+        out.print(f"  {NO_FINDINGS}")
     for change in fields.get("overruled", ()):
         out.print(f"  Overruled: {change['explanation']}")
     for warning in fields["warnings"]:
@@ -99,3 +115,5 @@ def _print_result(path: Path, fields: Mapping[str, Any]) -> None:
         out.print("  Not assessed: " + "; ".join(fields["not_assessed"]))
     if "model" in fields:
         out.print(f"  Model {fields['model']}, rules {fields['rule_set']}", style="dim")
+    if "report" in fields:
+        out.print(f"  Wrote {fields['report']}")

@@ -1,6 +1,5 @@
 """`ecgdx rules`: check, preview, suggest, compare and export rules, with no server."""
 
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 from rich.table import Table
 from typer import Argument, Option, Typer
 
-from ecgdx.commands.label_options import LabelColumns, Labels, label_options, takes_label_options
-from ecgdx.commands.options import Json, ModelSource, SamplingRate, Unit
-from ecgdx.commands.terminal import figure, out, print_json, progress_bar
-from ml.labels.options import LabelOptions
-from ml.tasks import Hints
+from ecgdx.commands.groups import grouped
+from ecgdx.commands.label_options import LabelColumns, Labels, TableOptions, label_options
+from ecgdx.commands.options import DataHints, Json, ModelSource
+from ecgdx.commands.terminal import figure, out, print_file, print_json, progress_bar
 
 if TYPE_CHECKING:
     from ml.rules.preview import Contradictions, ModelImpact
@@ -47,7 +45,7 @@ def check(
 
 
 @app.command()
-@takes_label_options
+@grouped
 def preview(
     rules: Rules,
     model: ModelSource = "starter",
@@ -56,10 +54,9 @@ def preview(
     ] = None,
     labels: Labels = None,
     *,
-    options: LabelOptions,
+    options: TableOptions,
+    hints: DataHints,
     data: Annotated[Path | None, Option(help="The table's recordings, for rules on measurements.")] = None,
-    sampling_rate_hz: SamplingRate = None,
-    unit: Unit = None,
     json: Json = False,
 ) -> None:
     """Show how the rules change a model's validation findings, and which labelled records they contradict."""
@@ -73,7 +70,7 @@ def preview(
     label_set, measured = None, {}
     if data:
         with TemporaryDirectory() as scratch, progress_bar("Measuring") as on_progress:
-            hints, task = Hints(sampling_rate_hz, unit), loaded.card.task
+            task = loaded.card.task
             dataset, label_set, _ = open_local(data, labels, task, hints, Path(scratch), options, on_progress)
             measured = {record.name: record.measurements for record in dataset.records}
     elif labels:
@@ -86,18 +83,18 @@ def preview(
     if json:
         fields = {**asdict(on_model), "model": loaded.name, "baseline": baseline}
         return print_json({"model": fields, "label_set": on_labels and asdict(on_labels)})
-    _print_impact(on_model, loaded.name, baseline)
+    print_impact(on_model, loaded.name, baseline)
     if on_labels:
-        _print_contradictions(on_labels)
+        print_contradictions(on_labels)
     return None
 
 
 @app.command()
-@takes_label_options
+@grouped
 def suggest(
     labels: Annotated[Path, Argument(help="A label table.")],
     *,
-    options: LabelOptions,
+    options: TableOptions,
     json: Json = False,
 ) -> None:
     """Print a draft of the rules that a label table never breaks, each with its support."""
@@ -105,7 +102,7 @@ def suggest(
     from ml.rules.suggestions import suggest_rules
 
     draft = suggest_rules(read_label_table(labels, options).label_set)
-    print_json(asdict(draft)) if json else _print_file(draft.text)
+    print_json(asdict(draft)) if json else print_file(draft.text)
 
 
 @app.command()
@@ -150,7 +147,7 @@ def export(
     from ml.rules.document import to_document
 
     _, rule_set = load_rules(rules, _own_labels(model, labels, columns))
-    print_json(to_document(rule_set, Path(rules).stem).model_dump()) if json else _print_file(rule_set.text)
+    print_json(to_document(rule_set, Path(rules).stem).model_dump()) if json else print_file(rule_set.text)
 
 
 def _own_labels(model: str, table: Path | None = None, columns: list[str] | None = None) -> tuple[str, ...]:
@@ -161,12 +158,7 @@ def _own_labels(model: str, table: Path | None = None, columns: list[str] | None
     return (*open_model(model).labels, *in_table)
 
 
-def _print_file(text: str) -> None:
-    """In UTF-8 whatever the locale, since it is usually redirected."""
-    sys.stdout.buffer.write(text.encode())
-
-
-def _print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:
+def print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:
     out.print(
         f"Compared with {baseline}, the findings of {model} change in {impact.changed:,} "
         f"of its {impact.records:,} validation records."
@@ -184,7 +176,7 @@ def _print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:
     _print_unknowns(impact.over_threshold, "model")
 
 
-def _print_contradictions(found: "Contradictions") -> None:
+def print_contradictions(found: "Contradictions") -> None:
     share = found.contradicted / found.records
     out.print(
         f"\nThe rules contradict {found.contradicted:,} of {found.records:,} labelled records ({share:.1%})."

@@ -1,6 +1,7 @@
 """Output for people. Results go to standard output, and progress to standard error."""
 
 import json
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +19,11 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 def print_json(value: object) -> None:
     print(json.dumps(value), flush=True)
+
+
+def print_file(text: str) -> None:
+    """In UTF-8 whatever the locale, since it is usually redirected."""
+    sys.stdout.buffer.write(text.encode())
 
 
 @contextmanager

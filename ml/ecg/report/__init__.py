@@ -20,10 +20,14 @@ MEDIA_TYPES: dict[Format, str] = {
 SUFFIXES: dict[Format, str] = {"pdf": ".pdf", "svg": ".svg", "fhir": ".fhir.json"}
 
 
-def report(diagnosis: "Diagnosis", recording: Recording, format: Format = "pdf") -> bytes:
-    """The printed report, or a FHIR R4 Bundle as JSON. `recording` is the one that was diagnosed."""
+def check_format(format: str) -> None:
     if format not in MEDIA_TYPES:
         raise InputError("unknown_format", f"A report is one of {', '.join(MEDIA_TYPES)}, not {format!r}.")
+
+
+def report(diagnosis: "Diagnosis", recording: Recording, format: Format = "pdf") -> bytes:
+    """The printed report, or a FHIR R4 Bundle as JSON. `recording` is the one that was diagnosed."""
+    check_format(format)
     if not isinstance(recording, Recording):
         raise InputError("no_report", "A report is made of an ECG recording, as `ecgdx.read` returns it.")
     if recording.describe() != diagnosis.recording:
