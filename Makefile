@@ -5,9 +5,12 @@ CPU_TORCH := torch==2.13.0+cpu
 CPU_TORCHVISION := torch==2.14.1+cpu torchvision==0.29.1+cpu
 CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
+# Where the tests find PostgreSQL, Redis and SeaweedFS. Run as root, they need it open to every user.
+export ECGDX_TEST_SERVERS ?= $(CURDIR)/.venv/servers
+
 NO_GPU := [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1
 
-.PHONY: serve images test lint starter
+.PHONY: serve images servers test test-production lint starter
 
 serve: .venv/.train
 	$(BIN)/ecgdx serve $(ARGS)
@@ -16,7 +19,16 @@ images: .venv/.images
 
 # One thread each, since the two test processes would otherwise spin on each other's cores.
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+test-production: .venv/.dev servers
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --production tests/service $(ARGS)
+
+servers: $(ECGDX_TEST_SERVERS)/bin/weed
+
+$(ECGDX_TEST_SERVERS)/bin/weed:
+	micromamba create --yes --quiet --prefix $(ECGDX_TEST_SERVERS) --channel conda-forge \
+		postgresql=18 redis-server=8 seaweedfs=4.18 docker-compose
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -56,5 +68,5 @@ starter: .venv/.train
 	touch $@ .venv/.train
 
 .venv/.dev: .venv/.torchvision pyproject.toml
-	$(BIN)/pip install --quiet --editable '.[train,images,dev]'
+	$(BIN)/pip install --quiet --editable '.[train,images,production,dev]'
 	touch $@ .venv/.images .venv/.train

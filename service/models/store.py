@@ -60,12 +60,15 @@ def register_starter(backend: Backend) -> None:
     """Copied, so that no upgrade changes `starter@1`: a new starter is a new version, to be promoted."""
     digest = hashlib.sha256(b"".join((STARTER / name).read_bytes() for name in BUNDLE_FILES))
     key = f"bundles/{digest.hexdigest()[:32]}"
+    registered = select(ModelVersion.name).filter_by(bundle=key).limit(1)
+    with backend.database.read() as session:
+        if session.scalar(registered):
+            return
+    bundle = store_bundle(backend, STARTER, key)
     with backend.database.write() as session:
         lock(session, "startup")
-        if not session.scalar(select(ModelVersion.name).filter_by(bundle=key).limit(1)):
-            add_model(
-                session, store_bundle(backend, STARTER, key), STARTER_NAME, "ecgdx", "Shipped with ecgdx."
-            )
+        if not session.scalar(registered):
+            add_model(session, bundle, STARTER_NAME, "ecgdx", "Shipped with ecgdx.")
 
 
 def bundle_folder(backend: Backend, row: ModelVersion) -> Path:

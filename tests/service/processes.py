@@ -22,12 +22,12 @@ def bearer(key):
     return {"Authorization": f"Bearer {key}"}
 
 
-def until(condition, timeout_s=120):
+def until(condition, timeout_s=120, pause_s=0.05):
     """The first true value of `condition()`."""
     deadline = time.monotonic() + timeout_s
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(pause_s)
     return value
 
 

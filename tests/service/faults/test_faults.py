@@ -1,0 +1,23 @@
+"""The short form of benchmarks/faults.py: each fault once."""
+
+import os
+
+import pytest
+
+from tests.service.faults.sites import Site
+from tests.service.faults.trial import Trial
+
+pytestmark = pytest.mark.embedded  # it sets up its own servers
+
+
+def test_no_fault_loses_a_job_or_changes_its_result(tmp_path, production, lacking):
+    if os.geteuid():
+        lacking("only root can mount a disk to fill")
+    with Site(tmp_path, production=True) as site:
+        trial = Trial(site, epochs=40)
+        trial.during_upload("kill the API")
+        for fault in ("fill the disk", "pause the worker", "kill Redis"):
+            trial.during_import(fault)
+        trial.during_training(["kill the worker", "kill PostgreSQL", "deliver twice"])
+        totals = trial.check()
+    assert totals["attempts"] > totals["jobs"]
