@@ -85,15 +85,15 @@ class Production(AbstractContextManager):
             folder.mkdir(exist_ok=True)
             if USER:
                 shutil.chown(folder, **USER)
-        postgres, redis, *s3 = free_ports(10)
+        postgres, redis, *self.s3_ports = free_ports(10)
         self.database_url = f"postgresql://ecgdx:{self.password}@{HOST}:{postgres}/postgres"
         self.broker_url = f"redis://:{self.password}@{HOST}:{redis}"
         self.storage_options = {
             "key": "ecgdx",
             "secret": self.password,
-            "endpoint_url": f"http://{HOST}:{s3[0]}",
+            "endpoint_url": f"http://{HOST}:{self.s3_ports[0]}",
         }
-        self.daemons = {"s3": self._s3(s3), "postgres": self._postgres(postgres), "redis": self._redis(redis)}
+        self.daemons = {"s3": self._s3(self.s3_ports), "postgres": self._postgres(postgres), "redis": self._redis(redis)}
 
     def __enter__(self):
         try:
@@ -115,6 +115,9 @@ class Production(AbstractContextManager):
             postgres.wait(30)
         for daemon in self.daemons.values():
             daemon.kill()
+        for port in self.s3_ports:  # no option moves these
+            for path in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                path.unlink()
         shutil.rmtree(self.folder)
 
     def install(self):
@@ -177,7 +180,9 @@ class Production(AbstractContextManager):
             *("-master.volumeSizeLimitMB=1024", "-volume.max=100", "-master.electionTimeout=200ms"),
         ]
         keys = {"AWS_ACCESS_KEY_ID": "ecgdx", "AWS_SECRET_ACCESS_KEY": self.password}
-        return Daemon(command, self.folder / "s3.log", store, keys | {"AWS_EC2_METADATA_DISABLED": "true"})
+        # Making a second volume would hold up writes for the server's first 15 s.
+        env = {"AWS_EC2_METADATA_DISABLED": "true", "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+        return Daemon(command, self.folder / "s3.log", store, keys | env)
 
 
 def as_settings(env):
