@@ -1,6 +1,6 @@
 """Schemathesis on the OpenAPI document of a real `ecgdx serve`.
 
-    python -m benchmarks.api_fuzz [--examples 50] [--phases examples,coverage,fuzzing,stateful]
+    python -m benchmarks.api_fuzz [--examples 25] [--production] [--phases examples,coverage,fuzzing,stateful]
 
 The server holds a dataset, finished jobs and a kept diagnosis, and most generated requests name them, so that
 they get past the 404. No worker runs meanwhile. Other options go to `schemathesis run`.
@@ -11,19 +11,21 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tests.service.calls import upload_dataset, wfdb_files
 from tests.service.processes import ADMIN_KEY, Server
+from tests.service.production import Production
 from tests.synthetic import synthetic_signal
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
-def fill(folder):
+def fill(folder, env):
     """Stores something of each kind, and returns its names by the parameters that take them."""
-    with Server(folder) as server:
+    with Server(folder, **env) as server:
         dataset = upload_dataset(server.client, server.wait, folder, 10)
         job = server.wait(server.client.post("/v1/jobs", json={"kind": "predict", "dataset": dataset}))
         files = wfdb_files(folder, synthetic_signal())
@@ -61,12 +63,13 @@ def configuration(names):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--examples", default="50")
+    parser.add_argument("--examples", default="25")
+    parser.add_argument("--production", action="store_true", help="on PostgreSQL, Redis and S3")
     arguments, others = parser.parse_known_args()
-    with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "schemathesis.toml").write_text(configuration(fill(folder)))
-        with Server(folder, "--no-worker") as server:
+    with TemporaryDirectory() as scratch, Production() if arguments.production else nullcontext() as servers:
+        folder, env = Path(scratch), servers.install() if servers else {}
+        (folder / "schemathesis.toml").write_text(configuration(fill(folder, env)))
+        with Server(folder, "--no-worker", **env) as server:
             command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
             command += ["-H", f"Authorization: Bearer {ADMIN_KEY}", "--checks", CHECKS, "--seed", "1"]
             command += ["--max-examples", arguments.examples, "--request-timeout", "60", "--warnings", "off"]

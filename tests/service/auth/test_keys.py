@@ -13,8 +13,7 @@ from service.backend import Backend
 from service.database import now
 from service.recent import FRESH_S
 from service.routing import api_router
-from service.settings import Settings
-from tests.service.calls import refusal
+from tests.service.calls import everything_stored, refusal
 from tests.service.processes import bearer
 
 
@@ -37,11 +36,11 @@ def test_the_body_is_not_read_without_the_right_key(client, key_with):
     assert reads
 
 
-def test_a_key_is_shown_once_and_works_until_revoked(client, settings):
+def test_a_key_is_shown_once_and_works_until_revoked(client, backend):
     issued = client.post("/v1/keys", json={"name": "ward 7", "roles": ["diagnose"]}).json()
     assert client.get("/v1/models", headers=bearer(issued["key"])).status_code == 200
     assert issued["key"] not in client.get("/v1/keys").text
-    stored = b"".join(path.read_bytes() for path in settings.data_dir.glob("ecgdx.db*"))
+    stored = everything_stored(backend)
     assert b"ward 7" in stored
     assert issued["key"].encode() not in stored
 
@@ -68,7 +67,7 @@ def test_a_key_expires(client, backend):
 
 
 def test_the_last_admin_key_cannot_be_revoked(backend, settings):
-    without_setting = Backend(Settings(data_dir=settings.data_dir, admin_key=None))
+    without_setting = Backend(settings.model_copy(update={"admin_key": None}))
     with backend.database.write() as session:
         first = issue_key(session, NewKey(name="first", roles=["admin"]), "test")
     with TestClient(create_app(without_setting), headers=bearer(first.key)) as client:
