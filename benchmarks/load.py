@@ -16,7 +16,7 @@ import time
 import zipfile
 from bisect import bisect
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from functools import cache
 from itertools import count
@@ -146,7 +146,8 @@ def measure(stack, folder, seconds, client_count):
         tasks = [pool.submit(clients.run, servers[number % 2], number) for number in range(client_count)]
         tasks.append(pool.submit(admin.run, min(seconds / 8, 5)))
         for _ in range(100):
-            time.sleep(seconds / 100)
+            if wait(tasks, seconds / 100, FIRST_EXCEPTION).done:
+                break
             memory_mb.append(max(map(resident_mb, servers)))
         done.set()
         for task in tasks:
