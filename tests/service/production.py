@@ -93,7 +93,11 @@ class Production(AbstractContextManager):
             "secret": self.password,
             "endpoint_url": f"http://{HOST}:{self.s3_ports[0]}",
         }
-        self.daemons = {"s3": self._s3(self.s3_ports), "postgres": self._postgres(postgres), "redis": self._redis(redis)}
+        self.daemons = {
+            "s3": self._s3(self.s3_ports),
+            "postgres": self._postgres(postgres),
+            "redis": self._redis(redis),
+        }
 
     def __enter__(self):
         try:
@@ -166,7 +170,8 @@ class Production(AbstractContextManager):
             socket.create_connection((HOST, ports[0])).close()
             blobs = Blobs("s3://ecgdx", self.storage_options)
             blobs.prepare()
-            blobs.write("probe", b"probe")
+            for _ in range(2):  # a new SeaweedFS holds up its second write for 15 s
+                blobs.write("probe", b"probe")
             assert blobs.read("probe") == b"probe"
 
         names = [
@@ -180,9 +185,7 @@ class Production(AbstractContextManager):
             *("-master.volumeSizeLimitMB=1024", "-volume.max=100", "-master.electionTimeout=200ms"),
         ]
         keys = {"AWS_ACCESS_KEY_ID": "ecgdx", "AWS_SECRET_ACCESS_KEY": self.password}
-        # Making a second volume would hold up writes for the server's first 15 s.
-        env = {"AWS_EC2_METADATA_DISABLED": "true", "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-        return Daemon(command, self.folder / "s3.log", store, keys | env)
+        return Daemon(command, self.folder / "s3.log", store, keys | {"AWS_EC2_METADATA_DISABLED": "true"})
 
 
 def as_settings(env):

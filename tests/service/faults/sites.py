@@ -1,6 +1,5 @@
 """An install made of real processes, and the faults that can befall it."""
 
-import errno
 import os
 import shutil
 import signal
@@ -27,7 +26,7 @@ SETTINGS = {"ECGDX_LEASE_S": str(LEASE_S), "ECGDX_MAX_ATTEMPTS": "50", "OMP_NUM_
 def small_disk():
     """A file system in memory that is safe to fill. Only root can make one."""
     with tempfile.TemporaryDirectory(prefix="ecgdx-disk-") as folder:
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=400m,mode=755", "tmpfs", folder], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=256m,mode=755", "tmpfs", folder], check=True)
         try:
             yield Path(folder)
         finally:
@@ -133,17 +132,15 @@ class Site(AbstractContextManager):
 
     def fill_disk(self, job):
         """Whatever a process frees meanwhile is taken too."""
-        ballast, deadline = self.disk / "ballast", time.monotonic() + LEASE_S
-        with ballast.open("wb", buffering=0) as file:
-            while time.monotonic() < deadline:
-                try:
-                    os.posix_fallocate(
-                        file.fileno(), ballast.stat().st_size, shutil.disk_usage(self.disk).free
-                    )
-                except OSError as error:
-                    assert error.errno in (errno.ENOSPC, errno.EINVAL)  # noqa: PT017
-                time.sleep(0.02)
-            assert ballast.stat().st_size
+        ballast, deadline = self.disk / "ballast", None
+        with ballast.open("wb") as file:
+            while deadline is None or time.monotonic() < deadline:
+                if free := shutil.disk_usage(self.disk).free:
+                    with suppress(OSError):  # another process took some of it first
+                        os.posix_fallocate(file.fileno(), ballast.stat().st_size, max(free // 2, 1))
+                else:
+                    deadline = deadline or time.monotonic() + LEASE_S
+                    time.sleep(0.02)
         ballast.unlink()
 
     def deliver_twice(self, job):

@@ -6,13 +6,14 @@ import pytest
 
 from tests.service.faults.sites import Site
 from tests.service.faults.trial import Trial
+from tests.service.production import PROGRAMS
 
 pytestmark = pytest.mark.embedded  # it sets up its own servers
 
 
-def test_no_fault_loses_a_job_or_changes_its_result(tmp_path, production, lacking):
-    if os.geteuid():
-        lacking("only root can mount a disk to fill")
+def test_no_fault_loses_a_job_or_changes_its_result(tmp_path, lacking):
+    if os.geteuid() or not PROGRAMS.exists():
+        lacking("it needs `make servers`, and root to mount a disk to fill")
     with Site(tmp_path, production=True) as site:
         trial = Trial(site, epochs=40)
         trial.during_upload("kill the API")
