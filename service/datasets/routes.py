@@ -25,7 +25,7 @@ from service.jobs.schemas import JobView
 from service.jobs.views import view_job
 from service.limits import SHORT_FIELDS
 from service.routing import Author, TheBackend, allow, api_router
-from service.schemas import Page, Paging
+from service.schemas import Page, Paging, Text
 
 MAX_UPLOAD_MIB = 64 * 1024
 MAX_UPLOAD_FILES = 5000
@@ -107,8 +107,12 @@ def get_report(id: str, backend: TheBackend, label_set: str | None = None, limit
 
 
 @router.get("/{id}/recordings", openapi_extra=READ)
-def list_recordings(id: str, backend: TheBackend, paging: Paging) -> Page[RecordingView]:
+def list_recordings(
+    id: str, backend: TheBackend, paging: Paging, search: Text | None = None
+) -> Page[RecordingView]:
+    """By name. With `search`, only those whose names contain it."""
     query = select(RecordRow).filter_by(dataset=id).order_by(RecordRow.name)
+    query = query.where(RecordRow.name.icontains(search, autoescape=True)) if search else query
     with backend.database.read() as session:
         operations.get_dataset(session, id)
         return paging.page(session, query, lambda row: RecordingView.model_validate(row.entry))

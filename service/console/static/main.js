@@ -42,8 +42,15 @@ const [main, nav, account, skip] = ["main", "nav", "#account", "#skip"].map((pla
 function enter(opened) {
   Object.assign(session, opened);
   const menu = PAGES.filter((page) => page.menu && allowed(page));
-  fill(nav, menu.map((page) => h("a", { href: `#${page.pattern}` }, page.menu)));
-  fill(account, h("span", { title: `Roles: ${session.roles.join(", ")}` }, session.name), button("Sign out", attempt(signOut)));
+  fill(
+    nav,
+    menu.map((page) => h("a", { href: `#${page.pattern}` }, page.menu)),
+  );
+  fill(
+    account,
+    h("span", { title: `Roles: ${session.roles.join(", ")}` }, session.name),
+    button("Sign out", attempt(signOut)),
+  );
   return start(PAGES);
 }
 

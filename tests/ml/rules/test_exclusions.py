@@ -59,9 +59,13 @@ def test_a_pair_names_the_rules_that_state_it():
 
 def test_allowing_a_pair_keeps_names_comments_and_other_lines():
     text = '# Above.\n"no #1":  A or B -> not (C or D)  # Why.\n"no #1-2":   E → ¬A\nyields: C\n'
-    assert allow(parse(text), ("C", "A")).text == (
-        '# Above.\n"no #1": A -> not D  # Why.\n"no #1-3": B -> not (C or D)\n"no #1-2":   E → ¬A\nyields: C\n'
-    )
+    assert allow(parse(text), ("C", "A")).text.splitlines() == [
+        "# Above.",
+        '"no #1": A -> not D  # Why.',
+        '"no #1-3": B -> not (C or D)',
+        '"no #1-2":   E → ¬A',
+        "yields: C",
+    ]
 
 
 def test_allowing_what_was_just_excluded_gives_the_text_back():

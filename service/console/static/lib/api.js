@@ -11,7 +11,10 @@ export class Problem extends Error {
   }
 }
 
-const UNREACHABLE = { code: "unreachable", detail: "The service cannot be reached. Check that it runs, then try again." };
+const UNREACHABLE = {
+  code: "unreachable",
+  detail: "The service cannot be reached. Check that it runs, then try again.",
+};
 
 /** A template tag that escapes each value: path`/models/${name}`. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));

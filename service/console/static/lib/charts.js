@@ -30,7 +30,9 @@ export function chart(title, x, y, series, guide) {
   series = series.map((line) => ({ ...line, points: line.points.filter(([, value]) => value != null) }));
   const points = series.flatMap((line) => line.points);
   if (!points.length) return null;
-  const [xs, ys] = [x, y].map((axis, side) => ticks([...(axis.range ?? []), ...points.map((point) => point[side])], axis));
+  const [xs, ys] = [x, y].map((axis, side) =>
+    ticks([...(axis.range ?? []), ...points.map((point) => point[side])], axis),
+  );
   const [across, up] = [scale(xs, LEFT, RIGHT), scale(ys, BOTTOM, TOP)];
   const through = (line) => line.map(([a, b]) => `${across(a).toFixed(1)},${up(b).toFixed(1)}`).join(" ");
   const dot = ([a, b], spec, r) =>
@@ -50,12 +52,18 @@ export function chart(title, x, y, series, guide) {
       svg(
         `g.series-${index % COLOURS}`,
         svg("polyline", { points: through(line.points) }),
-        line.points.length <= DOTTED_UP_TO && line.points.map((point) => dot(point, "circle", 2.5 + Math.log10(point[2] ?? 1))),
+        line.points.length <= DOTTED_UP_TO &&
+          line.points.map((point) => dot(point, "circle", 2.5 + Math.log10(point[2] ?? 1))),
         line.mark && dot(line.mark, "circle.ring", 5),
       ),
     ),
   );
-  const legend = series.length > 1 && h("ul.legend", series.map((line, index) => h(`li.series-${index % COLOURS}`, line.name)));
+  const legend =
+    series.length > 1 &&
+    h(
+      "ul.legend",
+      series.map((line, index) => h(`li.series-${index % COLOURS}`, line.name)),
+    );
   return h("figure.chart", h("figcaption", title), plot, legend);
 }
 

@@ -24,7 +24,9 @@ export function acceptDrops(zone, take, signal) {
   const drop = attempt(async (event) => {
     light(false)(event);
     const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-    const files = await Promise.all(items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? walk(item.webkitGetAsEntry()) : item.getAsFile())));
+    const files = await Promise.all(
+      items.map((item) => (item.webkitGetAsEntry()?.isDirectory ? walk(item.webkitGetAsEntry()) : item.getAsFile())),
+    );
     if (files.flat().length) await take(files.flat());
   });
   addEventListener("drop", drop, { signal });
@@ -35,7 +37,7 @@ async function walk(entry) {
   if (entry.isFile) return [withPath(await new Promise((...ends) => entry.file(...ends)), entry.fullPath.slice(1))];
   const reader = entry.createReader();
   const files = [];
-  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
+  for (let some; (some = await new Promise((...ends) => reader.readEntries(...ends))).length;) {
     files.push(await Promise.all(some.map(walk)));
   }
   return files.flat(2);

@@ -1,6 +1,8 @@
 // Fields, forms and dialogs. The API checks every value, and its refusal is shown in the form.
 
+import { Problem } from "./api.js";
 import { fill, h, newId } from "./dom.js";
+import { words } from "./format.js";
 import { button, failure } from "./parts.js";
 
 export function field(label, control, advice) {
@@ -10,11 +12,13 @@ export function field(label, control, advice) {
   return h("div.field", h("label", { for: control.id }, label), control, small);
 }
 
-export const input = (name, attributes) => h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
+export const input = (name, attributes) =>
+  h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
 export const number = (name, attributes) => input(name, { type: "number", step: "any", ...attributes });
 export const fields = (...children) => h("div.fields", children);
 export const submit = (text, tone = "primary") => h("button", { class: tone }, text);
-export const checkbox = (text, name, value, checked) => h("label.check", input(name, { type: "checkbox", value, checked }), text);
+export const checkbox = (text, name, value, checked) =>
+  h("label.check", input(name, { type: "checkbox", value, checked }), text);
 
 /** A choice is a value, or `[value, text]`. */
 export function options(choices, chosen) {
@@ -22,7 +26,8 @@ export function options(choices, chosen) {
   return pairs.map(([value, text]) => h("option", { value, selected: value === chosen }, text));
 }
 
-export const select = (name, choices, chosen, attributes) => h("select", { name, ...attributes }, options(choices, chosen));
+export const select = (name, choices, chosen, attributes) =>
+  h("select", { name, ...attributes }, options(choices, chosen));
 
 /** The named fields that are filled in. Checkboxes of one name give a list. */
 export function values(container) {
@@ -37,6 +42,16 @@ export function values(container) {
   return found;
 }
 
+/** The API calls a field by its name in the request. This calls it by its label, and marks it. */
+function inOwnWords(error, { elements }) {
+  const faults = error.errors?.map(({ field, message }) => {
+    const control = elements.namedItem(field);
+    control?.setAttribute?.("aria-invalid", true);
+    return `${control?.labels?.[0].textContent ?? words(field)}: ${message}.`;
+  });
+  return faults?.length ? new Problem({ detail: faults.join(" ") }) : error;
+}
+
 /** `send(values)` runs once at a time. */
 export function form(send, ...children) {
   const refusal = h("div.refusal");
@@ -45,10 +60,11 @@ export function form(send, ...children) {
     if (element.hasAttribute("aria-busy")) return;
     element.setAttribute("aria-busy", true);
     fill(refusal);
+    for (const control of element.elements) control.removeAttribute("aria-invalid");
     try {
       await send(values(element));
     } catch (error) {
-      fill(refusal, failure(error));
+      fill(refusal, failure(inOwnWords(error, element)));
       refusal.scrollIntoView({ block: "nearest" });
     }
     element.removeAttribute("aria-busy");
@@ -59,7 +75,12 @@ export function form(send, ...children) {
 
 export function dialog(title, ...content) {
   const id = newId();
-  const element = h("dialog", { "aria-labelledby": id, onclose: () => element.remove() }, h("h2", { id }, title), content);
+  const element = h(
+    "dialog",
+    { "aria-labelledby": id, onclose: () => element.remove() },
+    h("h2", { id }, title),
+    content,
+  );
   document.body.append(element);
   element.showModal();
   return element;
@@ -72,7 +93,11 @@ export function ask(title, content, action, send, done, tone, retreat = "Cancel"
     element.close();
     await done?.(result);
   };
-  const buttons = h("div.actions.end", button(retreat, () => element.close()), submit(action, tone));
+  const buttons = h(
+    "div.actions.end",
+    button(retreat, () => element.close()),
+    submit(action, tone),
+  );
   const element = dialog(title, form(finish, content, buttons));
 }
 
@@ -92,7 +117,11 @@ export function askTwice(title, content, [first, preview], [second, save]) {
     next.textContent = second;
     fill(shown, result);
   }
-  const buttons = h("div.actions.end", button("Cancel", () => element.close()), next);
+  const buttons = h(
+    "div.actions.end",
+    button("Cancel", () => element.close()),
+    next,
+  );
   const element = dialog(title, form(send, h("div.stack.close", { oninput }, content), shown, buttons));
   element.classList.add("wide");
 }

@@ -7,7 +7,12 @@ import { Problem } from "./api.js";
 export const heading = (title, { within, about, actions } = {}) =>
   h(
     "header.heading",
-    h("div", within && h("a.within", { href: within[1] }, within[0]), h("h1", { tabindex: -1 }, title), about && h("p.quiet", about)),
+    h(
+      "div",
+      within && h("a.within", { href: within[1] }, within[0]),
+      h("h1", { tabindex: -1 }, title),
+      about && h("p.quiet", about),
+    ),
     actions && h("div.actions", actions),
   );
 
@@ -22,12 +27,21 @@ export const empty = (title, ...advice) => h("div.empty", h("strong", title), ad
 export const note = (tone, ...content) => h("div.note", { class: tone }, content);
 export const hint = (...content) => h("p.hint", content);
 export const disclosure = (summary, ...content) => h("details", h("summary", summary), content);
-export const bullets = (items) => h("ul.bullets", items.map((item) => h("li", item)));
+export const bullets = (items) =>
+  h(
+    "ul.bullets",
+    items.map((item) => h("li", item)),
+  );
 export const progress = (label, value) => h("progress", { "aria-label": label, value, max: 1 });
 
 /** Pairs of a name and its value. A pair with no value is left out. */
 const pairs = (spec) => (rows) =>
-  h(spec, rows.filter(([, value]) => value != null && value !== false && value !== "").map(([name, value]) => h("div", h("dt", name), h("dd", value))));
+  h(
+    spec,
+    rows
+      .filter(([, value]) => value != null && value !== false && value !== "")
+      .map(([name, value]) => h("div", h("dt", name), h("dd", value))),
+  );
 export const facts = pairs("dl.facts");
 export const tiles = pairs("dl.tiles");
 
@@ -38,7 +52,11 @@ export const bar = (share, mark) =>
 export function failure(error) {
   if (error.name === "AbortError") return null;
   if (!(error instanceof Problem)) reportError(error);
-  return h("div.note.bad", { role: "alert" }, error instanceof Problem ? error.detail : `The console failed: ${error.message}`);
+  return h(
+    "div.note.bad",
+    { role: "alert" },
+    error instanceof Problem ? error.detail : `The console failed: ${error.message}`,
+  );
 }
 
 /** An element whose `show(make)` displays what `make` resolves to, or why it failed. The last call wins. */
@@ -48,7 +66,9 @@ export function slot(spec = "div") {
   element.show = async (make) => {
     const mine = (latest = {});
     element.setAttribute("aria-busy", true);
-    const content = await Promise.resolve().then(() => make(() => latest === mine)).catch(failure);
+    const content = await Promise.resolve()
+      .then(() => make(() => latest === mine))
+      .catch(failure);
     if (latest !== mine) return;
     fill(element, content);
     element.removeAttribute("aria-busy");

@@ -36,5 +36,8 @@ export function tabs(label, panels, first) {
   panel.setAttribute("role", "tabpanel");
   // A page waits for a quick panel, so as not to flicker, and is shown without a slow one.
   const patience = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS));
-  return Object.assign(element, { open, ready: Promise.race([open(titles.includes(first) ? first : titles[0]), patience]) });
+  return Object.assign(element, {
+    open,
+    ready: Promise.race([open(titles.includes(first) ? first : titles[0]), patience]),
+  });
 }

@@ -13,14 +13,19 @@ function header(name, size, type) {
   octal(size, 11, 124);
   block.set(encode(`        ${type}`), 148); // the checksum counts its own field as spaces
   block.set(encode("ustar  "), 257);
-  octal(block.reduce((sum, byte) => sum + byte), 7, 148);
+  octal(
+    block.reduce((sum, byte) => sum + byte),
+    7,
+    148,
+  );
   return block;
 }
 
 export function tar(files, name) {
   const parts = files.flatMap((file) => {
     const path = encode(file.name);
-    const longName = path.length > NAME_BYTES ? [header(encode("././@LongLink"), path.length, "L"), path, padding(path.length)] : [];
+    const longName =
+      path.length > NAME_BYTES ? [header(encode("././@LongLink"), path.length, "L"), path, padding(path.length)] : [];
     return [...longName, header(path, file.size, "0"), file, padding(file.size)];
   });
   return new File([...parts, new Uint8Array(2 * BLOCK)], name);

@@ -8,14 +8,22 @@ import { refresh } from "../lib/router.js";
 
 /** A badge for each task whose default is one of these names or versions. */
 export const defaultBadges = (defaults, member, references) =>
-  defaults.filter((row) => references.includes(row[member])).map(({ task }) => badge(`Default for ${task.toUpperCase()}`, "busy"));
+  defaults
+    .filter((row) => references.includes(row[member]))
+    .map(({ task }) => badge(`Default for ${task.toUpperCase()}`, "busy"));
 
 /** A button for an admin, if `name` is not yet the default of all these tasks. */
 export function defaultButton(defaults, member, { name, active }, tasks) {
   const others = tasks.filter((task) => !defaults.some((row) => row.task === task && row[member] === name));
   const content = () => [
     h("p", `A request that names none will get the active version of ${name}, which is now ${name}@${active}.`),
-    field("For the task", select("task", others.map((task) => [task, task.toUpperCase()]))),
+    field(
+      "For the task",
+      select(
+        "task",
+        others.map((task) => [task, task.toUpperCase()]),
+      ),
+    ),
   ];
   const send = ({ task }) => put(path`/defaults/${task}`, { [member]: name });
   function done() {

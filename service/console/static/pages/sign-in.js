@@ -18,7 +18,11 @@ export function signInPage(enter, problem) {
     "section.card.sign-in",
     heading("Sign in"),
     ended,
-    form(signIn, field("API key", input("key", { type: "password", required: true, autocomplete: "current-password" })), submit("Sign in")),
+    form(
+      signIn,
+      field("API key", input("key", { type: "password", required: true, autocomplete: "current-password" })),
+      submit("Sign in"),
+    ),
     hint(h("code", "ecgdx serve"), " prints the admin key on its first run. An admin can make you a key of your own."),
   );
 }

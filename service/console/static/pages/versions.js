@@ -4,13 +4,14 @@ import { request } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { MISSING, moment } from "../lib/format.js";
 import { ask, field, input } from "../lib/forms.js";
-import { announce, badge, button, note } from "../lib/parts.js";
+import { announce, attempt, badge, button, note } from "../lib/parts.js";
 import { refresh } from "../lib/router.js";
 import { column, controls, paged, table } from "../lib/tables.js";
 
 /**
  * A `series` has the `call` of its name, that `name`, its `active` version, the `verb` for going forward,
- * whether the key `mayActivate`, and optionally the entity `tag` that it was read with.
+ * whether the key `mayActivate`, and optionally the entity `tag` that it was read with and a
+ * `caution(reference)` that gives what a user should know first.
  */
 function activator(series, version, attributes) {
   if (!series.mayActivate || version === series.active) return null;
@@ -22,20 +23,30 @@ function activator(series, version, attributes) {
     announce(`${reference} is active.`);
     return refresh();
   };
-  const content = [
-    h("p", `From the next diagnosis, it takes the place of ${series.name}@${series.active} wherever ${series.name} is used.`),
+  const content = async () => [
+    h(
+      "p",
+      `From the next diagnosis, it takes the place of ${series.name}@${series.active} wherever ${series.name} is used.`,
+    ),
+    await series.caution?.(reference),
     field("Reason", input("note", { maxlength: 2000 }), "Optional. It goes into the history."),
   ];
-  const confirm = () => ask(`${verb} ${reference}?`, content, verb.replace(" to", ""), send, done);
+  const confirm = attempt(async () =>
+    ask(`${verb} ${reference}?`, await content(), verb.replace(" to", ""), send, done),
+  );
   return button(`${verb} version ${version}`, confirm, attributes);
 }
 
 export const stateBadge = (series, version) =>
-  version === series.active ? badge("Active", "good") : badge(version > series.active ? "Not active" : "Earlier", version > series.active && "warn");
+  version === series.active
+    ? badge("Active", "good")
+    : badge(version > series.active ? "Not active" : "Earlier", version > series.active && "warn");
 
 function versionList(series, address) {
   const columns = [
-    column("Version", (row) => h("span.together", h("a", { href: address(row) }, row.reference), stateBadge(series, row.version))),
+    column("Version", (row) =>
+      h("span.together", h("a", { href: address(row) }, row.reference), stateBadge(series, row.version)),
+    ),
     column("Saved", (row) => [moment(row.created_at), h("small", row.author)]),
     column("Note", (row) => row.note),
     controls((row) => activator(series, row.version)),
@@ -61,6 +72,12 @@ export async function versionsPanel(series, address) {
 
 /** Above a version that is not the active one. */
 export function inactiveNote(series, version, more) {
-  const standing = h("span", `This is version ${version} of ${series.name}. Version ${series.active} is the active one.`);
-  return version !== series.active && note("warn with-action", standing, h("div.actions", more, activator(series, version, { class: "primary" })));
+  const standing = h(
+    "span",
+    `This is version ${version} of ${series.name}. Version ${series.active} is the active one.`,
+  );
+  return (
+    version !== series.active &&
+    note("warn with-action", standing, h("div.actions", more, activator(series, version, { class: "primary" })))
+  );
 }

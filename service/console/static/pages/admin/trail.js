@@ -5,7 +5,16 @@ import { empty, heading, slot } from "../../lib/parts.js";
 import { link, remember } from "../../lib/router.js";
 import { column, paged, table } from "../../lib/tables.js";
 
-const KINDS = [["", "Anything"], ["key", "Keys"], ["model", "Models"], ["rule_set", "Rule sets"], ["defaults", "Defaults"], ["dataset", "Datasets"], ["recording", "Recordings"], ["diagnosis", "Diagnoses"]];
+const KINDS = [
+  ["", "Anything"],
+  ["key", "Keys"],
+  ["model", "Models"],
+  ["rule_set", "Rule sets"],
+  ["defaults", "Defaults"],
+  ["dataset", "Datasets"],
+  ["recording", "Recordings"],
+  ["diagnosis", "Diagnoses"],
+];
 
 function subject({ action, subject: name, details }) {
   const href = { model: link`/models/${name}`, rule_set: link`/rules/${name}` }[action.split(".")[0]];
@@ -42,5 +51,8 @@ export async function trailPage({ choices }) {
     field("Who", input("author", { type: "search", value: choices.author, placeholder: "A key's name" })),
   );
   await load();
-  return [heading("Audit trail", { about: "Who changed keys, models, rule sets or defaults, or deleted data." }), h("section.card", filters, list)];
+  return [
+    heading("Audit trail", { about: "Who changed keys, models, rule sets or defaults, or deleted data." }),
+    h("section.card", filters, list),
+  ];
 }

@@ -18,10 +18,19 @@ export async function auditPage({ args: [id], choices: { show = "undecided" }, s
   const call = path`/audits/${id}`;
   const [job, first] = await Promise.all([get(path`/jobs/${id}`), get(`${call}/entries`, { show, limit: BATCH })]);
   const datasetCall = path`/datasets/${job.dataset}`;
-  const [dataset, labelSet] = await Promise.all([get(datasetCall), get(`${datasetCall}/label-sets/${job.spec.data.label_set}`)]);
-  const [list, decision, recording, counts] = [h("ol.queue"), h("div.stack.close"), h("div"), h("span", { role: "status" })];
+  const [dataset, labelSet] = await Promise.all([
+    get(datasetCall),
+    get(`${datasetCall}/label-sets/${job.spec.data.label_set}`),
+  ]);
+  const [list, decision, recording, counts] = [
+    h("ol.queue"),
+    h("div.stack.close"),
+    h("div"),
+    h("span", { role: "status" }),
+  ];
   const [entries, tally] = [first.items, first.corrections];
   const belongs = (entry) => show === "all" || (entry.verdict ?? "undecided") === show;
+  let terms = new Map();
   let [current, total, busy] = [entries[0], first.total, false];
 
   async function loadMore() {
@@ -53,71 +62,146 @@ export async function auditPage({ args: [id], choices: { show = "undecided" }, s
     current = entry;
     draw();
     const row = list.children[entries.indexOf(entry)];
-    list.scrollTop = Math.min(row.offsetTop, Math.max(list.scrollTop, row.offsetTop + 2 * row.offsetHeight - list.clientHeight));
+    list.scrollTop = Math.min(
+      row.offsetTop,
+      Math.max(list.scrollTop, row.offsetTop + 2 * row.offsetHeight - list.clientHeight),
+    );
   }
 
   function draw() {
-    fill(counts, `${whole(tally.undecided)} to review · ${whole(tally.accepted)} accepted · ${whole(tally.rejected)} rejected`);
+    fill(
+      counts,
+      `${whole(tally.undecided)} to review · ${whole(tally.accepted)} accepted · ${whole(tally.rejected)} rejected`,
+    );
     finish.disabled = !tally.accepted;
     if (!current) return;
     const row = (entry) =>
-      button([h("span", entry.record), entry.verdict && badge(capital(entry.verdict), TONES[entry.verdict]), h("small", change(entry))], () => open(entry), {
-        "aria-current": entry === current,
-        tabindex: entry === current ? 0 : -1,
-      });
-    fill(list, entries.map((entry) => h("li", row(entry))), entries.length < total && h("li", button("Show more", attempt(loadMore), { class: "link" })));
-    fill(decision, entryView(current, (verdict) => attempt(() => judge(verdict))));
+      button(
+        [
+          h("span", entry.record),
+          entry.verdict && badge(capital(entry.verdict), TONES[entry.verdict]),
+          h("small", change(entry)),
+        ],
+        () => open(entry),
+        { "aria-current": entry === current, tabindex: entry === current ? 0 : -1 },
+      );
+    fill(
+      list,
+      entries.map((entry) => h("li", row(entry))),
+      entries.length < total && h("li", button("Show more", attempt(loadMore), { class: "link" })),
+    );
+    fill(
+      decision,
+      entryView(current, terms, (verdict) => attempt(() => judge(verdict))),
+    );
   }
 
   function makeLabelSet() {
     const content = [
-      h("p", `It is ${labelSet.name} with ${plural(tally.accepted, "accepted correction")}. ${labelSet.name} stays as it is.`),
+      h(
+        "p",
+        `It is ${labelSet.name} with ${plural(tally.accepted, "accepted correction")}. ${labelSet.name} stays as it is.`,
+      ),
       field("Name", input("name", { value: `${labelSet.name}, corrected`, required: true, maxlength: 200 })),
     ];
     function done(made) {
       announce(`The label set ${made.name} is saved, with ${plural(made.corrected, "correction")}.`);
       showLabelSet(dataset.id, made.id);
     }
-    ask("Make a label set", content, "Save the label set", ({ name }) => post(`${call}/accept`, { name, records: "accepted" }), done);
+    ask(
+      "Make a label set",
+      content,
+      "Save the label set",
+      ({ name }) => post(`${call}/accept`, { name, records: "accepted" }),
+      done,
+    );
   }
 
-  const shortcuts = { a: () => judge("accepted"), r: () => judge("rejected"), u: () => judge(null), j: () => step(1), k: () => step(-1) };
+  const shortcuts = {
+    a: () => judge("accepted"),
+    r: () => judge("rejected"),
+    u: () => judge(null),
+    j: () => step(1),
+    k: () => step(-1),
+  };
   function press(event) {
+    const key = event.key.toLowerCase();
     const elsewhere = event.ctrlKey || event.metaKey || event.altKey || event.target.closest("dialog, input, select");
     // A key that is held down must not judge records that nobody has seen.
-    if (current && !elsewhere && !(event.repeat && "ar".includes(event.key))) return shortcuts[event.key]?.();
+    if (current && !elsewhere && !(event.repeat && "ar".includes(key))) return shortcuts[key]?.();
   }
   addEventListener("keydown", attempt(press), { signal });
 
   const finish = button("Make a label set", makeLabelSet, { class: "primary" });
-  const chooser = select(null, Object.entries(LISTS), show, { onchange: () => go(link`/audits/${id}?show=${chooser.value}`) });
+  const chooser = select(null, Object.entries(LISTS), show, {
+    onchange: () => go(link`/audits/${id}?show=${chooser.value}`),
+  });
   if (current) open(current);
   else draw();
-  const nothing = show === "undecided" ? empty("Nothing to review", "Every correction that this audit suggests has a verdict.") : empty(`No correction is ${show}`);
+  // The labels' full names come with a report that can take a second, and the codes will do until then.
+  const name = ({ label_set: { labels } }) => {
+    terms = new Map(Object.entries(labels));
+    draw();
+  };
+  get(`${datasetCall}/report`, { label_set: labelSet.id, limit: 0 }).then(name, (problem) =>
+    announce(problem.detail, "bad"),
+  );
+  const nothing =
+    show === "undecided"
+      ? empty("Nothing to review", "Every correction that this audit suggests has a verdict.")
+      : empty(`No correction is ${show}`);
   return [
-    heading(`Audit of ${labelSet.name}`, {
+    heading(`Audit of “${labelSet.name}”`, {
       within: [dataset.name, link`/datasets/${dataset.id}?tab=Audits`],
       about: counts,
       actions: [linkButton("Download as CSV", url(`${call}/export`), { download: "" }), finish],
     }),
-    h("div.audit", h("section.card", field("Show", chooser), current && list), h("section.card", current ? [decision, recording] : nothing)),
+    h(
+      "div.audit",
+      h("section.card", field("Show", chooser), current && list),
+      h("section.card", current ? [decision, recording] : nothing),
+    ),
   ];
 }
 
 const missingFrom = (these, those) => these.filter((label) => !those.includes(label));
 
 const change = ({ given, suggested }) =>
-  [...missingFrom(given, suggested).map((label) => `− ${label}`), ...missingFrom(suggested, given).map((label) => `+ ${label}`)].join(", ") || "no change";
+  [
+    ...missingFrom(given, suggested).map((label) => `− ${label}`),
+    ...missingFrom(suggested, given).map((label) => `+ ${label}`),
+  ].join(", ") || "no change";
 
-function entryView(entry, judge) {
+function entryView(entry, terms, judge) {
   const { given, suggested, verdict } = entry;
-  const chips = (labels, others, tag) => h("span.together", labels.length ? labels.map((label) => h(`${others.includes(label) ? "span" : tag}.chip`, label)) : "No labels");
-  const choice = (text, value, key) => button([text, h("kbd", { "aria-hidden": true }, key)], judge(value), { "aria-keyshortcuts": key, "aria-pressed": value && verdict === value, class: TONES[value] });
+  const chips = (labels, others, tag) =>
+    h(
+      "span.together",
+      labels.length
+        ? labels.map((label) => h(`${others.includes(label) ? "span" : tag}.chip`, terms.get(label)?.name ?? label))
+        : "No labels",
+    );
+  const choice = (text, value, key) =>
+    button([text, h("kbd", { "aria-hidden": true }, key)], judge(value), {
+      "aria-keyshortcuts": key,
+      "aria-pressed": value && verdict === value,
+      class: TONES[value],
+    });
   return [
     h(
       "header.toolbar",
-      h("div", h("h2", entry.record), hint(`Rank ${whole(entry.rank)} · score ${figure(entry.score, 2)} · J and K move through the list`)),
-      corrects(entry) && h("div.actions", verdict && choice("Undo", null, "U"), choice("Reject", "rejected", "R"), choice("Accept", "accepted", "A")),
+      h(
+        "div",
+        h("h2", entry.record),
+        hint(`Rank ${whole(entry.rank)} · score ${figure(entry.score, 2)} · J and K move through the list`),
+      ),
+      corrects(entry) &&
+        h(
+          "div.actions",
+          verdict && choice("Undo", null, "U"),
+          choice("Reject", "rejected", "R"),
+          choice("Accept", "accepted", "A"),
+        ),
     ),
     facts([
       ["Labelled as", chips(given, suggested, "del")],

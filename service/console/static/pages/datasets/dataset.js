@@ -23,8 +23,14 @@ export async function datasetPage({ args: [id], choices, signal }) {
   const labelled = may("train") && sets.length > 0;
 
   const audits = async () => [
-    h("div.note.with-action", h("span", "An audit ranks the records whose labels are likeliest to be wrong, for you to review one by one."), labelled && linkButton("Audit the labels", start("audit"))),
-    await paged("/jobs", { dataset: id, kind: "audit" }, (jobs) => (jobs.length ? jobTable(jobs) : empty("No audits yet"))),
+    h(
+      "div.note.with-action",
+      h("span", "An audit ranks the records whose labels are likeliest to be wrong, for you to review one by one."),
+      labelled && linkButton("Audit the labels", start("audit")),
+    ),
+    await paged("/jobs", { dataset: id, kind: "audit" }, (jobs) =>
+      jobs.length ? jobTable(jobs) : empty("No audits yet"),
+    ),
   ];
   const panels = {
     Labels: async () => labelsPanel(dataset, sets, (await report()).label_set),
@@ -36,7 +42,10 @@ export async function datasetPage({ args: [id], choices, signal }) {
   const [upload] = await Promise.all([may("train") && uploadCard(dataset, signal), contents.ready]);
 
   function confirmDeletion() {
-    const warning = h("p", `Its ${plural(dataset.recordings, "record")}, its label sets and its predictions go for good. Models that were trained on it stay.`);
+    const warning = h(
+      "p",
+      `Its ${plural(dataset.recordings, "record")}, its label sets and its predictions go for good. Models that were trained on it stay.`,
+    );
     const done = () => {
       announce(`${dataset.name} is deleted.`);
       go("#/datasets");
@@ -49,7 +58,10 @@ export async function datasetPage({ args: [id], choices, signal }) {
       about: `${dataset.task.toUpperCase()} · ${plural(dataset.recordings, "record")} · ${plural(sets.length, "label set")}`,
       actions: [
         may("admin") && button("Delete", confirmDeletion),
-        labelled && [linkButton("Evaluate a model", start("evaluate")), linkButton("Train a model", start("train"), { class: "primary" })],
+        labelled && [
+          linkButton("Evaluate a model", start("evaluate")),
+          linkButton("Train a model", start("train"), { class: "primary" }),
+        ],
       ],
     }),
     upload,

@@ -11,27 +11,48 @@ import { labelSetChoices } from "../choices.js";
 import { remarks } from "./report.js";
 
 const SPLITS = { train: "Training", val: "Validation", test: "Test" };
-const VOCABULARIES = [["", "Detect it"], ["challenge", "PhysioNet Challenge"], ["ptb-xl", "PTB-XL"], ["common", "What both share"], ["own", "My own labels"]];
+const VOCABULARIES = [
+  ["", "Detect it"],
+  ["challenge", "PhysioNet Challenge"],
+  ["ptb-xl", "PTB-XL"],
+  ["common", "What both share"],
+  ["own", "My own labels"],
+];
 
 export const showLabelSet = (dataset, id) => go(link`/datasets/${dataset}?label_set=${id}`);
 
 export function labelsPanel({ id, recordings }, sets, report) {
-  const add = may("train") && recordings > 0 && button("Add a label table", () => addTable(id, sets), { class: report ? null : "primary" });
+  const add =
+    may("train") &&
+    recordings > 0 &&
+    button("Add a label table", () => addTable(id, sets), { class: report ? null : "primary" });
   if (!report) {
-    const advice = recordings ? "Add a table with a column of record names and one of labels, as CSV, TSV or xlsx." : "Upload the records first. Labels in their headers or annotations are read with them.";
+    const advice = recordings
+      ? "Add a table with a column of record names and one of labels, as CSV, TSV or xlsx."
+      : "Upload the records first. Labels in their headers or annotations are read with them.";
     return h("div.centred", empty("No labels yet", advice), add);
   }
   const replaced = sets.some((set) => set.id === report.id) ? [] : [[report.id, `${report.name} (since replaced)`]];
-  const chooser = select(null, [...labelSetChoices(sets), ...replaced], report.id, { onchange: () => showLabelSet(id, chooser.value) });
-  const exported = linkButton("Download as CSV", url(path`/datasets/${id}/label-sets/${report.id}/export`), { download: "" });
+  const chooser = select(null, [...labelSetChoices(sets), ...replaced], report.id, {
+    onchange: () => showLabelSet(id, chooser.value),
+  });
+  const exported = linkButton("Download as CSV", url(path`/datasets/${id}/label-sets/${report.id}/export`), {
+    download: "",
+  });
   return [h("div.toolbar", field("Label set", chooser), h("div.actions", exported, add)), labelReport(report)];
 }
 
 function labelReport(report) {
-  const rows = Object.entries(report.labels).map(([label, counts]) => ({ label, ...counts })).sort((a, b) => b.present - a.present);
+  const rows = Object.entries(report.labels)
+    .map(([label, counts]) => ({ label, ...counts }))
+    .sort((a, b) => b.present - a.present);
   const share = (row) => row.present / (row.present + row.absent || 1);
   const columns = [
-    column("Label", (row) => h("strong", row.label), (row) => row.label),
+    column(
+      "Label",
+      (row) => h("strong", row.label),
+      (row) => row.label,
+    ),
     rows.some((row) => row.name !== row.label) && column("Name", (row) => row.name !== row.label && row.name),
     numbers("Present", (row) => row.present),
     column("Share", (row) => h("span.share", bar(share(row)), percent(share(row))), share),
@@ -64,7 +85,10 @@ function addTable(dataset, sets) {
   }
   const name = sets.some((set) => set.name === "labels") ? `labels ${sets.length + 1}` : "labels";
   const settings = [
-    fields(field("Table", input("file", { type: "file", required: true }), "CSV, TSV or xlsx."), field("Name", input("name", { value: name, required: true }))),
+    fields(
+      field("Table", input("file", { type: "file", required: true }), "CSV, TSV or xlsx."),
+      field("Name", input("name", { value: name, required: true })),
+    ),
     fields(
       field("Column of labels", input("label_column", { placeholder: "Detect it" })),
       field("Column of record names", input("record_column", { placeholder: "Detect it" })),

@@ -15,12 +15,31 @@ const COLUMNS = [
 ];
 
 export async function datasetsPage() {
-  const none = () => empty("No datasets yet", "A dataset holds recordings or pictures and their labels, to train on, to evaluate on or to audit.");
-  const [list, { tasks }] = await Promise.all([paged("/datasets", {}, (rows) => (rows.length ? table("Datasets", COLUMNS, rows) : none())), capabilities()]);
+  const none = () =>
+    empty(
+      "No datasets yet",
+      "A dataset holds recordings or pictures and their labels, to train on, to evaluate on or to audit.",
+    );
+  const [list, { tasks }] = await Promise.all([
+    paged("/datasets", {}, (rows) => (rows.length ? table("Datasets", COLUMNS, rows) : none())),
+    capabilities(),
+  ]);
   function create() {
     const choices = Object.entries(tasks).map(([name, takes]) => [name, `${name.toUpperCase()}: ${takes}`]);
-    const content = [field("Name", input("name", { required: true, maxlength: 200 })), field("Task", select("task", choices))];
-    ask("New dataset", content, "Create", (given) => post("/datasets", given), (made) => go(link`/datasets/${made.id}`));
+    const content = [
+      field("Name", input("name", { required: true, maxlength: 200 })),
+      field("Task", select("task", choices)),
+    ];
+    ask(
+      "New dataset",
+      content,
+      "Create",
+      (given) => post("/datasets", given),
+      (made) => go(link`/datasets/${made.id}`),
+    );
   }
-  return [heading("Datasets", { actions: may("train") && button("New dataset", create, { class: "primary" }) }), h("section.card", list)];
+  return [
+    heading("Datasets", { actions: may("train") && button("New dataset", create, { class: "primary" }) }),
+    h("section.card", list),
+  ];
 }

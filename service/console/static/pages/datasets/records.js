@@ -3,29 +3,49 @@
 import { path } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { MISSING, words } from "../../lib/format.js";
-import { dialog } from "../../lib/forms.js";
-import { badge, button, empty, note } from "../../lib/parts.js";
+import { dialog, field, input } from "../../lib/forms.js";
+import { badge, button, empty, note, slot } from "../../lib/parts.js";
 import { column, numbers, paged, table } from "../../lib/tables.js";
 import { measurementTiles } from "../diagnose/result.js";
 import { storedView } from "../diagnose/trace.js";
 
-export function recordsPanel({ id, task }) {
+export async function recordsPanel({ id, task }) {
   function view(record) {
-    const close = h("div.actions.end", button("Close", () => element.close(), { autofocus: true }));
-    const element = dialog(record.name, record.refusal && note("bad", record.refusal.message), measurementTiles(record.measurements), storedView({ id, task }, record.name), close);
+    const close = button("Close", () => element.close(), { autofocus: true });
+    const element = dialog(
+      record.name,
+      record.refusal && note("bad", record.refusal.message),
+      measurementTiles(record.measurements),
+      storedView({ id, task }, record.name, close),
+    );
     element.classList.add("wide");
   }
-  const signal = [
-    numbers("Age", (row) => row.age_years),
-    column("Sex", (row) => row.sex ?? MISSING),
+  const signal = (rows) => [
+    rows.some((row) => row.age_years != null) && numbers("Age", (row) => row.age_years),
+    rows.some((row) => row.sex) && column("Sex", (row) => row.sex ?? MISSING),
     numbers("Rate (bpm)", (row) => row.measurements.heart_rate_bpm),
+    numbers("PR (ms)", (row) => row.measurements.pr_ms),
     numbers("QRS (ms)", (row) => row.measurements.qrs_ms),
     numbers("QTc (ms)", (row) => row.measurements.qtc_ms),
-    column("Quality", (row) => h("span.together", row.refusal && badge(words(row.refusal.code), "bad"), row.warnings.map((code) => badge(words(code), "warn")))),
+    column("Warnings", (row) =>
+      h(
+        "span.together",
+        row.refusal && badge(words(row.refusal.code), "bad"),
+        row.warnings.map((code) => badge(words(code), "warn")),
+      ),
+    ),
   ];
-  const columns = [
+  const columns = (rows) => [
     column("Record", (row) => button(row.name, () => view(row), { class: "link" })),
-    ...(task === "ecg" ? signal : [column("Labels in its annotation", (row) => row.coded_labels?.join(", "))]),
+    ...(task === "ecg" ? signal(rows) : [column("Labels in its annotation", (row) => row.coded_labels?.join(", "))]),
   ];
-  return paged(path`/datasets/${id}/recordings`, {}, (rows) => (rows.length ? table("Records", columns, rows) : empty("No records yet")));
+  const list = slot();
+  const draw = (rows) =>
+    rows.length
+      ? table("Records", columns(rows), rows)
+      : empty(search.value ? "No record has that in its name" : "No records yet");
+  const load = () => list.show(() => paged(path`/datasets/${id}/recordings`, { search: search.value.trim() }, draw));
+  const search = input(null, { type: "search", maxlength: 200, oninput: load });
+  await load();
+  return [h("div.fields.filters", field("Find by name", search)), list];
 }

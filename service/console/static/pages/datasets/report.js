@@ -1,10 +1,11 @@
 // The import report: what was read, and whatever was left out or looks wrong.
 
 import { h } from "../../lib/dom.js";
-import { plain, plural, whole, words } from "../../lib/format.js";
+import { plain, whole, words } from "../../lib/format.js";
 import { bullets, disclosure, empty, hint, note, tiles } from "../../lib/parts.js";
 import { column, numbers, table } from "../../lib/tables.js";
 
+const OPEN_UP_TO = 8;
 const TITLES = {
   refused: "Refused files",
   ignored: "Files that are part of no record",
@@ -26,16 +27,21 @@ export function remarks(part) {
   return [
     (part.notes ?? []).map(({ message }) => note("warn", message)),
     lists.map(([name, { count, items }]) => {
-      const element = disclosure(`${TITLES[name] ?? words(name)}: ${whole(count)}`, bullets(items.map(item)), count > items.length && hint(`And ${whole(count - items.length)} more.`));
-      return Object.assign(element, { open: name === "refused" });
+      const element = disclosure(
+        `${TITLES[name] ?? words(name)}: ${whole(count)}`,
+        bullets(items.map(item)),
+        count > items.length && hint(`And ${whole(count - items.length)} more.`),
+      );
+      return Object.assign(element, { open: name === "refused" || count <= OPEN_UP_TO });
     }),
   ];
 }
 
 export function importReport({ files, recordings }) {
-  if (!recordings.count && !files.refused.count && !files.ignored.count && !files.label_tables.count) return empty("Nothing has been imported yet");
+  if (!recordings.count && !files.refused.count && !files.ignored.count && !files.label_tables.count)
+    return empty("Nothing has been imported yet");
   const warnings = Object.entries(recordings.warnings);
-  const columns = [column("Warning", ([code]) => words(code)), numbers("Records", ([, count]) => count)];
+  const columns = [column("Warning on quality", ([code]) => words(code)), numbers("Records", ([, count]) => count)];
   return [
     tiles([
       ["Records", whole(recordings.count)],
@@ -45,6 +51,6 @@ export function importReport({ files, recordings }) {
     ]),
     remarks(files),
     remarks(recordings),
-    warnings.length > 0 && disclosure(`Quality: ${plural(warnings.length, "kind")} of warning`, table("Warnings", columns, warnings)),
+    warnings.length > 0 && h("div.narrow", table("Warnings", columns, warnings)),
   ];
 }

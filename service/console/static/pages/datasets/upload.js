@@ -13,7 +13,11 @@ import { isUnfinished, jobProgress } from "../jobs/status.js";
 
 /** More files than this go as one archive, since a call takes only so many. */
 const MAX_LOOSE = 500;
-const DIFFICULT = [["present", "Present"], ["absent", "Absent"], ["not_assessed", "Not assessed"]];
+const DIFFICULT = [
+  ["present", "Present"],
+  ["absent", "Absent"],
+  ["not_assessed", "Not assessed"],
+];
 
 /** By dataset. An upload goes on while its user looks at other pages, and shows again on their return. */
 const sending = new Map();
@@ -25,8 +29,20 @@ function send(id, files, options) {
   const [meter, share, stopper] = [progress("Upload", 0), h("span"), new AbortController()];
   const onProgress = (done) => ([meter.value, share.textContent] = [done, percent(done)]);
   const body = formData({ files: files.length > MAX_LOOSE ? tar(files, "files.tar") : files, ...options });
-  const sent = request("POST", path`/datasets/${id}/files`, { body, onProgress, signal: stopper.signal }).finally(() => sending.delete(id));
-  sending.set(id, { sent, stopper, view: h("div.progress", h("strong", what), meter, share, button("Stop", () => stopper.abort())) });
+  const sent = request("POST", path`/datasets/${id}/files`, { body, onProgress, signal: stopper.signal }).finally(() =>
+    sending.delete(id),
+  );
+  sending.set(id, {
+    sent,
+    stopper,
+    view: h(
+      "div.progress",
+      h("strong", what),
+      meter,
+      share,
+      button("Stop", () => stopper.abort()),
+    ),
+  });
 }
 
 export async function uploadCard({ id, task, recordings }, signal) {
@@ -65,7 +81,11 @@ export async function uploadCard({ id, task, recordings }, signal) {
       fill(line, jobProgress(job, "Importing"));
       if (isUnfinished(job) || signal.aborted) return true;
       const refused = job.result?.refused.count;
-      if (job.result) announce(`Imported ${plural(job.result.read, "record")}${refused ? `, and refused ${plural(refused, "file")}` : ""}.`, refused ? "bad" : "good");
+      if (job.result)
+        announce(
+          `Imported ${plural(job.result.read, "record")}${refused ? `, and refused ${plural(refused, "file")}` : ""}.`,
+          refused ? "bad" : "good",
+        );
       if (refused || job.result?.read === 0) remember({ tab: "Import report" });
       refresh();
       return false;
@@ -83,10 +103,24 @@ export async function uploadCard({ id, task, recordings }, signal) {
     h(
       "div",
       h("strong", isEcg ? "Drop recordings here" : "Drop pictures and their annotations here"),
-      h("p.hint", "Files, a folder, or zip and tar archives. Only what is de-identified is kept."),
+      h("p.hint", "Files, a folder, or zip and tar archives.", isEcg && " Patients' names and ids are not kept."),
     ),
-    h("div.actions", picker("Choose files", take, { class: recordings ? null : "primary" }), picker("Choose a folder", take, { folder: true })),
+    h(
+      "div.actions",
+      picker("Choose files", take, { class: recordings ? null : "primary" }),
+      picker("Choose a folder", take, { folder: true }),
+    ),
   );
-  if (fault) fill(transfer, note("bad", last.error ? "The last import failed. " : "The labels in the last import cannot be read. ", fault.detail ?? fault.message, " ", h("a", { href: link`/jobs/${last.id}` }, "See the job")));
-  return h("section.card", acceptDrops(zone, take, signal), transfer, importing, disclosure("What the files do not state", options));
+  if (fault)
+    fill(
+      transfer,
+      note(
+        "bad",
+        last.error ? "The last import failed. " : "The labels in the last import cannot be read. ",
+        fault.detail ?? fault.message,
+        " ",
+        h("a", { href: link`/jobs/${last.id}` }, "See the job"),
+      ),
+    );
+  return h("section.card", acceptDrops(zone, take, signal), transfer, importing, disclosure("Import options", options));
 }

@@ -2,7 +2,7 @@
 
 import { formData, get, path, request } from "../../lib/api.js";
 import { download, h } from "../../lib/dom.js";
-import { MISSING, percent, whole } from "../../lib/format.js";
+import { percent, whole } from "../../lib/format.js";
 import { attempt, badge, bar, bullets, button, card, disclosure, hint, note, slot, tiles } from "../../lib/parts.js";
 import { link } from "../../lib/router.js";
 import { column, numbers, table } from "../../lib/tables.js";
@@ -30,24 +30,31 @@ export const measurementTiles = (measured) =>
   tiles(
     Object.entries(MEASUREMENTS).map(([name, [title, unit]]) => [
       title,
-      measured[name] == null ? [MISSING, h("small", "not measured")] : [whole(measured[name]), unit === "°" ? unit : h("small", unit)],
+      measured[name] == null
+        ? h("small.unmeasured", "not measured")
+        : [whole(measured[name]), unit === "°" ? unit : h("small", unit)],
     ]),
   );
 
 /** `sent` is the form that gave it. A report needs that again, since the service keeps no recording. */
 export function diagnosisView({ trace, ...diagnosis }, sent) {
   const { alerts, warnings, overruled, not_assessed: unassessed } = diagnosis;
-  const view = trace ? traceView(trace) : pictureView(sent.files[0]);
+  const view = trace ? traceView(trace, diagnosis.recording.duration_s) : pictureView(sent.files[0]);
   const messages = (notices) => notices.map((notice) => notice.message);
   return h(
     "div.stack",
     alerts.length > 0 && alarm(alerts.length > 1 ? `${alerts.length} alerts` : "Alert", messages(alerts)),
-    warnings.length > 0 && note("warn", h("h2", warnings.length > 1 ? "Warnings" : "Warning"), bullets(messages(warnings))),
+    warnings.length > 0 &&
+      note("warn", h("h2", warnings.length > 1 ? "Warnings" : "Warning"), bullets(messages(warnings))),
     h(
       "div.diagnosis",
       h(
         "section.card",
-        h("header", h("div", h("h2", sent.files.map((file) => file.name).join(", ")), provenance(diagnosis, sent)), downloads(diagnosis, trace && sent)),
+        h(
+          "header",
+          h("div", h("h2", sent.files.map((file) => file.name).join(", ")), provenance(diagnosis, sent)),
+          downloads(diagnosis, trace && sent),
+        ),
         measurementTiles(diagnosis.measurements),
         view,
       ),
@@ -55,14 +62,17 @@ export function diagnosisView({ trace, ...diagnosis }, sent) {
         "div.stack",
         card("Findings", findings(diagnosis, view.mark), everyLabel(diagnosis)),
         overruled.length > 0 && card("Overruled", h("ul.entries", overruled.map(change))),
-        unassessed.length > 0 && card("Not assessed", hint("This diagnosis neither finds nor rules out:"), bullets(unassessed)),
+        unassessed.length > 0 &&
+          card("Not assessed", hint("This diagnosis neither finds nor rules out:"), bullets(unassessed)),
       ),
     ),
   );
 }
 
 function provenance({ recording, model, rule_set: rules, reference }, sent) {
-  const extent = recording.duration_s ? `${+recording.duration_s.toFixed(1)} s at ${+recording.sampling_rate_hz.toFixed(1)} Hz` : `${recording.width} × ${recording.height}`;
+  const extent = recording.duration_s
+    ? `${+recording.duration_s.toFixed(1)} s at ${+recording.sampling_rate_hz.toFixed(1)} Hz`
+    : `${recording.width} × ${recording.height}`;
   const parts = [
     reference,
     sent.age_years != null && `${sent.age_years} years`,
@@ -75,14 +85,24 @@ function provenance({ recording, model, rule_set: rules, reference }, sent) {
 }
 
 function downloads(diagnosis, sent) {
-  const name = `diagnosis-${diagnosis.id.slice(0, 8)}`;
+  const name = `diagnosis-${diagnosis.created_at.slice(0, 19).replaceAll(":", "")}Z`;
+  // With the versions on the screen, whatever has been promoted since.
+  const body = () => formData({ ...sent, model: diagnosis.model, rule_set: diagnosis.rule_set });
   const report = (Accept, suffix) => async () =>
-    download((await request("POST", "/diagnoses", { body: formData(sent), headers: { Accept }, type: "blob" })).body, `${name}.${suffix}`);
+    download(
+      (await request("POST", "/diagnoses", { body: body(), headers: { Accept }, type: "blob" })).body,
+      `${name}.${suffix}`,
+    );
   return h(
     "div.actions",
     { role: "group", "aria-label": "Download" },
-    sent && REPORTS.map(([text, type, suffix]) => button(text, attempt(report(type, suffix)), { title: `Download the ${text} report` })),
-    button("JSON", () => download(new Blob([JSON.stringify(diagnosis, null, 1)]), `${name}.json`), { title: "Download the answer" }),
+    sent &&
+      REPORTS.map(([text, type, suffix]) =>
+        button(text, attempt(report(type, suffix)), { title: `Download the ${text} report` }),
+      ),
+    button("JSON", () => download(new Blob([JSON.stringify(diagnosis, null, 1)]), `${name}.json`), {
+      title: "Download the answer",
+    }),
   );
 }
 
@@ -97,7 +117,9 @@ function findings({ findings: found, thresholds }, mark) {
       h("small", spans && stretches(spans)),
       h("small", `threshold ${percent(thresholds[label])}`),
     ];
-    return mark ? button(content, (event) => choose(event.currentTarget), { class: "finding", value: label }) : h("div.finding", content);
+    return mark
+      ? button(content, (event) => choose(event.currentTarget), { class: "finding", value: label })
+      : h("div.finding", content);
   });
   function choose(row) {
     const chosen = row.getAttribute("aria-pressed") === "true" ? null : row;
@@ -105,7 +127,10 @@ function findings({ findings: found, thresholds }, mark) {
     mark(found[rows.indexOf(chosen)]);
   }
   if (mark) choose(rows[0]);
-  return h("ul.findings", rows.map((row) => h("li", row)));
+  return h(
+    "ul.findings",
+    rows.map((row) => h("li", row)),
+  );
 }
 
 function stretches(spans) {
@@ -115,7 +140,11 @@ function stretches(spans) {
 
 function change({ label, change: how, probability, rules, explanation }) {
   const done = rules.includes("safety") ? "withheld" : how;
-  return h("li", h("span.together", h("strong", label), badge(done, "warn"), h("span.quiet", percent(probability))), h("p", explanation));
+  return h(
+    "li",
+    h("span.together", h("strong", label), badge(done, "warn"), h("span.quiet", percent(probability))),
+    h("p", explanation),
+  );
 }
 
 function everyLabel({ probabilities, thresholds, model }) {
@@ -124,7 +153,10 @@ function everyLabel({ probabilities, thresholds, model }) {
   async function draw() {
     const { terms } = (await get(path`/models/${model}`)).card;
     const columns = [
-      column("Label", (label) => [terms.find((term) => term.label === label).name, bar(probabilities[label], thresholds[label])]),
+      column("Label", (label) => [
+        terms.find((term) => term.label === label).name,
+        bar(probabilities[label], thresholds[label]),
+      ]),
       numbers("Probability", (label) => probabilities[label], percent),
       numbers("Threshold", (label) => thresholds[label], percent),
     ];

@@ -9,20 +9,26 @@ import { scrolling } from "../../lib/tables.js";
 const asItIs = { createHTML: (text) => text };
 const drawing = window.trustedTypes?.createPolicy("trace", asItIs) ?? asItIs;
 
-function paper(picture, caption) {
+function paper(picture, caption, more) {
   const box = scrolling("The recording", picture);
   const toggle = () => enlarge.setAttribute("aria-pressed", box.classList.toggle("enlarged"));
   const enlarge = button("Enlarge", toggle, { "aria-pressed": false });
-  return h("figure.paper", box, h("figcaption", caption ?? h("span"), enlarge));
+  return h("figure.paper", box, h("figcaption", caption ?? h("span"), h("div.actions", enlarge, more)));
 }
 
 /** Its `mark(finding)` shades that finding's stretches, or with no finding, none. */
-export function traceView(markup) {
+export function traceView(markup, seconds) {
   const trace = new DOMParser().parseFromString(drawing.createHTML(markup), "image/svg+xml").documentElement;
   const caption = hint();
   function mark(finding) {
-    for (const group of trace.querySelectorAll(".mark")) group.classList.toggle("selected", group.dataset.label === finding?.label);
-    fill(caption, finding ? [h("strong", finding.name), ": the darker stretches drove the model most."] : "Choose a finding to see what drove it.");
+    for (const group of trace.querySelectorAll(".mark"))
+      group.classList.toggle("selected", group.dataset.label === finding?.label);
+    // Shading all of the paper would say nothing, and dull the trace.
+    const isThroughout = finding?.spans_s.some(([from, to]) => to - from > seconds - 0.1);
+    trace.classList.toggle("throughout", Boolean(isThroughout));
+    const where = isThroughout ? " holds throughout." : " holds where the paper is tinted.";
+    const why = trace.querySelector(".selected .driver") && " The blue bands drove the model most.";
+    fill(caption, finding ? [h("strong", finding.name), where, why] : "Choose a finding to see what drove it.");
     const [box, first] = [trace.parentElement, trace.querySelector(".selected .driver, .selected")];
     const below = first && first.getBoundingClientRect().top - box.getBoundingClientRect().top;
     if (first && (below < 0 || below > box.clientHeight - 40)) box.scrollBy(0, below - box.clientHeight / 3);
@@ -42,7 +48,7 @@ export function pictureView(file) {
   return paper(image(src, "The picture that was sent", true, "This browser cannot show a picture of this format."));
 }
 
-export function storedView({ id, task }, record) {
+export function storedView({ id, task }, record, more) {
   const src = url(path`/datasets/${id}/traces/` + record.split("/").map(encodeURIComponent).join("/"));
-  return paper(image(src, `The record ${record}`, task !== "ecg", "This record cannot be shown."));
+  return paper(image(src, `The record ${record}`, task !== "ecg", "This record cannot be shown."), null, more);
 }

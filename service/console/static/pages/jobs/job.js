@@ -6,13 +6,13 @@ import { figure, moment, plain, words } from "../../lib/format.js";
 import { ask } from "../../lib/forms.js";
 import { button, card, facts, failure, heading, note } from "../../lib/parts.js";
 import { link, poll, refresh } from "../../lib/router.js";
-import { column, paged, table } from "../../lib/tables.js";
+import { paged } from "../../lib/tables.js";
 import { trainingCurves } from "../models/curves.js";
 import { jobTable } from "./list.js";
+import { logCard } from "./log.js";
 import { resultView } from "./results.js";
 import { isUnfinished, jobProgress, jobTitle, statusBadge, took } from "./status.js";
 
-const LOG = [column("When", (line) => moment(line.created_at)), column("Message", (line) => line.message)];
 /** A dataset or a label set may have been deleted since. */
 const unlessGone = (problem) => (problem.status === 404 ? null : Promise.reject(problem));
 
@@ -24,31 +24,43 @@ export async function jobPage({ args: [id], signal }) {
     job.dataset && get(path`/datasets/${job.dataset}`).catch(unlessGone),
     set && get(path`/datasets/${job.dataset}/label-sets/${set}`).catch(unlessGone),
     job.result && resultView(job),
-    paged(`${call}/logs`, {}, (lines) => lines.length > 0 && card("Log", table("Log", LOG, lines, { rowClass: (line) => line.level }))),
+    logCard(call),
     paged("/jobs", { parent: id }, (jobs) => jobs.length > 0 && card("Parts", jobTable(jobs))),
   ]);
   const [state, standing, curves, trouble] = [h("span.together"), h("div.stack.close"), h("div"), h("div")];
 
-  function draw(before) {
-    const last = job.metrics.at(-1);
+  let plotted;
+
+  /** `training` is the job itself, or the part of it that runs now. */
+  function draw(training = job) {
+    const last = training.metrics.at(-1);
+    const doing = job.metrics.length ? `Epoch ${last.epoch} of ${last.epochs} done` : "Running";
     fill(state, statusBadge(job), took(job));
-    fill(standing, isUnfinished(job) && h("section.card", jobProgress(job, last ? `Epoch ${last.epoch} of ${last.epochs} done` : "Running")));
-    if (job.metrics.length === before?.metrics.length) return;
-    fill(curves, last && card(["Curves", h("span.quiet", `validation macro AUC ${figure(last.val_macro_auc)} after epoch ${last.epoch}`)], trainingCurves(job.metrics)));
+    fill(standing, isUnfinished(job) && h("section.card", jobProgress(job, doing)));
+    if (!last || plotted === `${training.id} ${last.epoch}`) return;
+    plotted = `${training.id} ${last.epoch}`;
+    const title = training === job ? "Curves" : jobTitle(training);
+    fill(
+      curves,
+      card(
+        [title, h("span.quiet", `validation macro AUC ${figure(last.val_macro_auc)} after epoch ${last.epoch}`)],
+        trainingCurves(training.metrics),
+      ),
+    );
   }
 
   async function update() {
-    const before = job;
     try {
       job = await get(call);
+      if (signal.aborted) return;
+      if (!isUnfinished(job)) return refresh();
+      const running = job.spec.parts && !job.parent && get("/jobs", { parent: id, status: "running", limit: 1 });
+      const [page] = await Promise.all([running, log.load(), running && parts.load()]);
+      draw(page?.items?.[0]);
       fill(trouble);
     } catch (problem) {
-      return fill(trouble, failure(problem));
+      fill(trouble, failure(problem));
     }
-    if (signal.aborted) return false;
-    if (!isUnfinished(job)) return refresh();
-    draw(before);
-    await Promise.all([log.load(), job.spec.parts && parts.load()]);
   }
 
   function cancel() {
@@ -60,11 +72,13 @@ export async function jobPage({ args: [id], signal }) {
   if (isUnfinished(job)) poll(signal, update);
   const { data, settings, part, parts: _, parent, dataset: __, ...given } = job.spec;
   const about = [
-    ["Dataset", dataset && h("a", { href: link`/datasets/${dataset.id}?label_set=${labelSet?.id ?? ""}` }, dataset.name)],
+    [
+      "Dataset",
+      dataset && h("a", { href: link`/datasets/${dataset.id}?label_set=${labelSet?.id ?? ""}` }, dataset.name),
+    ],
     ["Label set", labelSet?.name],
     ...Object.entries({ ...given, ...settings }).map(([name, value]) => [words(name), plain(value)]),
     ["Submitted", [moment(job.created_at), ` by ${job.author}`]],
-    ["Attempts", job.attempts > 1 && job.attempts],
     ["Id", h("code", job.id)],
   ];
   return [

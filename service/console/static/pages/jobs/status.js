@@ -16,7 +16,9 @@ export const KINDS = {
 };
 
 export const isUnfinished = (job) => !job.finished_at;
-export const took = (job) => job.started_at && duration(((job.finished_at ? new Date(job.finished_at) : new Date()) - new Date(job.started_at)) / 1000);
+export const took = (job) =>
+  job.started_at &&
+  duration(((job.finished_at ? new Date(job.finished_at) : new Date()) - new Date(job.started_at)) / 1000);
 
 export function statusBadge(job) {
   if (isUnfinished(job) && job.cancel_requested) return badge("Cancelling", "warn");
@@ -24,19 +26,25 @@ export function statusBadge(job) {
 }
 
 export function jobTitle({ kind, spec: { part, name, model, baseline, settings } }) {
-  if (kind === "run") return `${part.method}, ${part.noise}, seed ${part.seed}${part.fold == null ? "" : `, fold ${part.fold + 1}`}`;
+  if (kind === "run")
+    return `${part.method}, ${part.noise}, seed ${part.seed}${part.fold == null ? "" : `, fold ${part.fold + 1}`}`;
   if (kind === "fold") return `Fold ${part + 1}`;
   const subject = {
-    train: `of ${name} with ${settings?.method}`,
-    experiment: `on ${settings?.methods?.join(", ")}`,
-    evaluate: `of ${model}`,
-    predict: `with ${model}`,
-    compare: `of ${model} with ${baseline}`,
+    train: `${name} (${settings?.method})`,
+    experiment: settings?.methods?.join(", "),
+    evaluate: model,
+    predict: model,
+    compare: `${model} with ${baseline}`,
   }[kind];
-  return [KINDS[kind] ?? capital(kind), subject].filter(Boolean).join(" ");
+  return [KINDS[kind] ?? capital(kind), subject].filter(Boolean).join(": ");
 }
 
 export const jobProgress = (job, doing) => [
-  h("div.progress", h("strong", job.status === "queued" ? "Queued" : doing), progress(doing, job.progress), h("span", percent(job.progress))),
+  h(
+    "div.progress",
+    h("strong", job.status === "queued" ? "Queued" : doing),
+    progress(doing, job.progress),
+    h("span", percent(job.progress)),
+  ),
   job.waiting && note("warn", job.waiting.detail),
 ];

@@ -10,29 +10,62 @@ import { tabs } from "../../lib/tabs.js";
 import { versionChoices } from "../choices.js";
 import { defaultBadges, defaultButton } from "../defaults.js";
 import { inactiveNote, stateBadge, versionsPanel } from "../versions.js";
+import { labelsOnlyIn } from "./comparison.js";
 import { labelCurves, trainingCurves } from "./curves.js";
 import { SPLITS, labelTable, overallTiles, reportNotes } from "./metrics.js";
 import { changeThreshold } from "./threshold.js";
 
 export async function modelPage({ args: [asked], choices }) {
-  const [model, heads, defaults, { metrics: titles }] = await Promise.all([get(path`/models/${asked}`), all("/models"), all("/defaults"), capabilities()]);
+  const [model, heads, defaults, { metrics: titles }] = await Promise.all([
+    get(path`/models/${asked}`),
+    all("/models"),
+    all("/defaults"),
+    capabilities(),
+  ]);
   const { name, reference, version, card, task } = model;
-  const series = { call: path`/models/${name}`, name, active: heads.find((head) => head.name === name).active_version, verb: "Promote", mayActivate: may("train") };
+  const series = {
+    call: path`/models/${name}`,
+    name,
+    active: heads.find((head) => head.name === name).active_version,
+    verb: "Promote",
+    mayActivate: may("train"),
+    caution,
+  };
   const active = `${name}@${series.active}`;
   const beside = (other) => link`/models/${reference}/beside/${other}`;
 
   const versions = () => versionsPanel(series, (row) => link`/models/${row.reference}`);
-  const contents = tabs("About this model", { Metrics: () => metrics(model, titles, choices.label), Training: () => training(model), Versions: versions }, choices.tab);
+  const contents = tabs(
+    "About this model",
+    { Metrics: () => metrics(model, titles, choices.label), Training: () => training(model), Versions: versions },
+    choices.tab,
+  );
   await contents.ready;
 
+  async function caution(candidate) {
+    const [now, then] = await Promise.all([active, candidate].map((other) => get(path`/models/${other}`)));
+    const lost = labelsOnlyIn(now.card, then.card);
+    return lost.length > 0 && note("warn", `Unlike ${active}, it can never find ${lost.join(", ")}.`);
+  }
   function compare() {
     const others = versionChoices(heads).filter(([other]) => other !== reference);
-    ask(`Compare ${reference}`, field("With", select("other", others, active)), "Compare", (given) => given.other, (other) => go(beside(other)));
+    ask(
+      `Compare ${reference}`,
+      field("With", select("other", others, active)),
+      "Compare",
+      (given) => given.other,
+      (other) => go(beside(other)),
+    );
   }
   return [
     heading(reference, {
       within: ["Models", "#/models"],
-      about: h("span.together", stateBadge(series, version), defaultBadges(defaults, "model", [reference, version === series.active && name]), `${task.toUpperCase()} · ${plural(card.terms.length, "label")} · ${card.training.method}`),
+      about: h(
+        "span.together",
+        stateBadge(series, version),
+        defaultBadges(defaults, "model", [reference, version === series.active && name]),
+        `${task.toUpperCase()} · ${plural(card.terms.length, "label")} · ${card.training.method}`,
+      ),
       actions: [
         may("train") && linkButton("Download", url(path`/models/${reference}/bundle`), { download: "" }),
         versionChoices(heads).length > 1 && button("Compare", compare),
@@ -49,16 +82,29 @@ async function metrics(model, titles, label) {
   const tools = (chosen) => may("rules") && button("Change its threshold", () => changeThreshold(model, chosen()));
   const curves = await labelCurves([model.reference], card.terms, label, tools);
   const splits = ["test", "val"].filter((split) => card.metrics[split]);
-  if (!splits.length) return [empty("This version has no metrics of its own", "Evaluate it on a dataset to get them."), curves];
+  if (!splits.length)
+    return [empty("This version has no metrics of its own", "Evaluate it on a dataset to get them."), curves];
   const [overall, labels] = [h("div.stack.close"), h("div.stack.close")];
-  const split = select(null, splits.map((name) => [name, capital(SPLITS[name])]), null, { onchange: draw });
+  const split = select(
+    null,
+    splits.map((name) => [name, capital(SPLITS[name])]),
+    null,
+    { onchange: draw },
+  );
   function draw() {
     const report = card.metrics[split.value];
     fill(overall, overallTiles(report, titles), reportNotes(report));
     fill(labels, labelTable(report, card, curves.choose));
   }
   draw();
-  return [h("div.toolbar", field("Figures from", split)), overall, h("h2", "Curves"), curves, h("h2", "Each label"), labels];
+  return [
+    h("div.toolbar", field("Figures from", split)),
+    overall,
+    h("h2", "Curves"),
+    curves,
+    h("h2", "Each label"),
+    labels,
+  ];
 }
 
 function training({ card, created_at: created, author, note: remark, job }) {

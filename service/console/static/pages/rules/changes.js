@@ -2,20 +2,22 @@
 
 import { post } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { field, select } from "../../lib/forms.js";
 import { bullets, empty, hint, note } from "../../lib/parts.js";
-import { versionChoices } from "../choices.js";
+import { baselineField } from "../choices.js";
 import { draftPanel } from "./panel.js";
 
 const SHOWN = 100;
 const TONES = { "+": "added", "-": "removed", "@": "place" };
 
 export function changesPanel({ text, heads, active, choices }) {
-  const controls = () => field("Compare with", select("baseline", [...versionChoices(heads), ["none", "No rules"]], choices.baseline ?? active));
+  const controls = () => baselineField(heads, choices.baseline ?? active);
   return draftPanel(controls, async ({ baseline }) => {
     const diff = await post("/rule-sets/diff", { text: text.value(), baseline });
     if (!diff.text) return empty("No changes", `The text in the editor is that of ${baseline}.`);
-    const combination = ({ description, rules }) => [h("strong", description), h("span.quiet", ` (${rules.join(", ")})`)];
+    const combination = ({ description, rules }) => [
+      h("strong", description),
+      h("span.quiet", ` (${rules.join(", ")})`),
+    ];
     const meaning = [
       ["Newly forbidden", diff.newly_forbidden.map(combination)],
       ["Newly allowed", diff.newly_allowed.map(combination)],
@@ -25,9 +27,16 @@ export function changesPanel({ text, heads, active, choices }) {
     const lines = diff.text.split("\n").slice(2);
     return [
       meaning.length === 0 && note("", "The text differs, but the two mean the same."),
-      meaning.map(([title, items]) => [h("h3", title), bullets(items.slice(0, SHOWN)), items.length > SHOWN && hint(`And ${items.length - SHOWN} more.`)]),
+      meaning.map(([title, items]) => [
+        h("h3", title),
+        bullets(items.slice(0, SHOWN)),
+        items.length > SHOWN && hint(`And ${items.length - SHOWN} more.`),
+      ]),
       h("h3", "Text"),
-      h("div.diff", lines.map((line) => h("div", { class: TONES[line[0]] }, line))),
+      h(
+        "div.diff",
+        lines.map((line) => h("div", { class: TONES[line[0]] }, line)),
+      ),
     ];
   });
 }

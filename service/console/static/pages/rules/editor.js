@@ -31,9 +31,15 @@ function coloured(line) {
 /** `edited(text)` follows each change at once, and `settled()` once the typing has paused. */
 export function editor(text, editable, { edited, settled }) {
   const copy = h("div.copy", { "aria-hidden": true });
-  const verdict = slot();
+  const verdict = slot("div.stack.close");
   Object.assign(verdict, { id: newId(), ariaLive: "polite" });
-  const attributes = { "aria-label": "Rules", "aria-describedby": verdict.id, spellcheck: "false", autocapitalize: "off", readonly: !editable };
+  const attributes = {
+    "aria-label": "Rules",
+    "aria-describedby": verdict.id,
+    spellcheck: "false",
+    autocapitalize: "off",
+    readonly: !editable,
+  };
   const area = h("textarea", { ...attributes, oninput: () => changed(PAUSE_MS) }, text);
   let pause;
 
@@ -54,7 +60,10 @@ export function editor(text, editable, { edited, settled }) {
   }
 
   function mark(faulty, remarked) {
-    [...copy.children].forEach((line, index) => (line.className = faulty.includes(index + 1) ? "faulty" : remarked.includes(index + 1) ? "remarked" : ""));
+    [...copy.children].forEach(
+      (line, index) =>
+        (line.className = faulty.includes(index + 1) ? "faulty" : remarked.includes(index + 1) ? "remarked" : ""),
+    );
     area.setAttribute("aria-invalid", faulty.length > 0);
   }
 
@@ -68,14 +77,19 @@ export function editor(text, editable, { edited, settled }) {
   const toLine = ({ line, column }) => button(`Go to line ${line}`, () => jump(line, column), { class: "link" });
 
   async function check(isLatest) {
-    const checked = await post("/rule-sets/check", { text: area.value }).catch((problem) => (problem.line ? problem : Promise.reject(problem)));
+    const checked = await post("/rule-sets/check", { text: area.value }).catch((problem) =>
+      problem.line ? problem : Promise.reject(problem),
+    );
     if (!isLatest()) return null;
     if (checked instanceof Error) {
       mark([checked.line, ...(checked.lines ?? [])], []);
       return note("bad", checked.detail, " ", toLine(checked));
     }
     const { rules, labels, remarks } = checked;
-    mark([], remarks.map((remark) => remark.line));
+    mark(
+      [],
+      remarks.map((remark) => remark.line),
+    );
     const shown = remarks.slice(0, REMARKS_SHOWN).map((remark) => [remark.message, " ", toLine(remark)]);
     return [
       h("p.sound", `No errors: ${plural(rules, "rule")} on ${plural(labels.length, "label")}.`),
@@ -83,7 +97,13 @@ export function editor(text, editable, { edited, settled }) {
     ];
   }
 
-  const help = disclosure("How to write a rule", h("dl.examples", EXAMPLES.map(([rule, meaning]) => [h("dt", h("code", rule)), h("dd", meaning)])));
+  const help = disclosure(
+    "How to write a rule",
+    h(
+      "dl.examples",
+      EXAMPLES.map(([rule, meaning]) => [h("dt", h("code", rule)), h("dd", meaning)]),
+    ),
+  );
   const element = h("div.stack.close", h("div.editor", h("div", copy, area)), editable && [verdict, help]);
   paint();
   if (editable) verdict.show(check);

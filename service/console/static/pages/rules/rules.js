@@ -2,7 +2,7 @@
 
 import { all, get, may, path, post, request } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
-import { ask, field, form, input, select, submit } from "../../lib/forms.js";
+import { ask, field, fields, form, input, select, submit } from "../../lib/forms.js";
 import { announce, badge, button, cardWith, heading } from "../../lib/parts.js";
 import { go, link } from "../../lib/router.js";
 import { tabs } from "../../lib/tabs.js";
@@ -20,24 +20,42 @@ addEventListener("signed-out", () => drafts.clear());
 
 export async function rulesPage({ args: [asked], choices }) {
   const [heads, models, defaults] = await Promise.all([all("/rule-sets"), all("/models"), all("/defaults")]);
-  asked ??= defaults.map((row) => row.rule_set).find((name) => name !== "none") ?? heads[0].name;
+  const usual = defaults.find((row) => row.task === "ecg");
+  asked ??= usual.rule_set === "none" ? heads[0].name : usual.rule_set;
   // A bare name opens its latest version, since an edit of an earlier one would undo what waits.
   const latest = heads.find((head) => head.name === asked)?.latest_version;
   const { body: saved, tag } = await request("GET", path`/rule-sets/${latest ? `${asked}@${latest}` : asked}`);
   const { name, reference, version } = saved;
   const editing = may("rules");
-  const series = { call: path`/rule-sets/${name}`, name, active: saved.active_version, verb: "Activate", mayActivate: editing, tag };
+  const series = {
+    call: path`/rule-sets/${name}`,
+    name,
+    active: saved.active_version,
+    verb: "Activate",
+    mayActivate: editing,
+    tag,
+  };
 
   const unsaved = badge("Unsaved changes", "warn");
   const saving = form(
     save,
-    h("div.fields", field("What changed, and why", input("note", { maxlength: 2000 }))),
-    h("div.actions", submit(`Save as version ${saved.latest_version + 1}`), button("Discard changes", discard)),
+    fields(
+      field("What changed, and why", input("note", { maxlength: 2000 })),
+      submit(`Save as version ${saved.latest_version + 1}`),
+      button("Discard changes", discard),
+    ),
   );
   const text = editor(drafts.get(reference) ?? saved.text, editing, { edited, settled: () => follow() });
 
   function discard() {
-    ask("Discard your changes?", h("p", `The text goes back to that of ${reference}.`), "Discard", () => text.replace(saved.text), null, "danger");
+    ask(
+      "Discard your changes?",
+      h("p", `The text goes back to that of ${reference}.`),
+      "Discard",
+      () => text.replace(saved.text),
+      null,
+      "danger",
+    );
   }
 
   function edited(draft) {
@@ -48,7 +66,9 @@ export async function rulesPage({ args: [asked], choices }) {
 
   async function save({ note }) {
     const body = { name, text: text.value(), note };
-    const { body: made } = await request("POST", "/rule-sets", { body, headers: { "If-Match": series.tag } }).catch(overtaken);
+    const { body: made } = await request("POST", "/rule-sets", { body, headers: { "If-Match": series.tag } }).catch(
+      overtaken,
+    );
     drafts.delete(reference);
     announce(`Saved as ${made.reference}. It is not active yet.`);
     await go(link`/rules/${name}?tab=Changes`);
@@ -60,15 +80,22 @@ export async function rulesPage({ args: [asked], choices }) {
     const newest = await get(path`/rule-sets/${name}@${problem.latest_version}`);
     drafts.set(newest.reference, text.value());
     if (newest.reference !== reference) drafts.delete(reference);
-    announce(`Not saved: ${name} has changed meanwhile. Your draft is now beside ${newest.reference}, by ${newest.author}. Check it, then save again.`, "bad");
+    announce(
+      `Not saved: ${name} has changed meanwhile. Your draft is now beside ${newest.reference}, by ${newest.author}. Check it, then save again.`,
+      "bad",
+    );
     go(link`/rules/${name}?tab=Changes&baseline=${newest.reference}`);
     throw new DOMException("Overtaken.", "AbortError");
   }
 
   const active = `${name}@${series.active}`;
-  const context = { text, heads, models, defaults, active, choices };
+  const context = { text, heads, models, usual, active, choices };
   const versions = () => versionsPanel(series, (row) => link`/rules/${row.reference}?tab=Versions`);
-  const panels = editing && { Exclusions: exclusionsPanel(context), Impact: impactPanel(context), Changes: changesPanel(context) };
+  const panels = editing && {
+    Exclusions: exclusionsPanel(context),
+    Impact: impactPanel(context),
+    Changes: changesPanel(context),
+  };
   const side = tabs("About these rules", { ...panels, Versions: versions }, choices.tab);
   const follow = () => side.isConnected && side.current !== "Versions" && side.open(side.current);
   edited(text.value());
@@ -77,24 +104,49 @@ export async function rulesPage({ args: [asked], choices }) {
   const usage = defaults.some((row) => row.rule_set.split("@")[0] === name)
     ? defaultBadges(defaults, "rule_set", [reference, version === series.active && name])
     : badge("Used only where it is named");
-  const chooser = select(null, heads.map((head) => head.name), name, { "aria-label": "Rule set", onchange: () => go(link`/rules/${chooser.value}`) });
+  const chooser = select(
+    null,
+    heads.map((head) => head.name),
+    name,
+    { "aria-label": "Rule set", onchange: () => go(link`/rules/${chooser.value}`) },
+  );
   return [
     heading("Rules", {
       about: "Which findings can stand together. A change needs no retraining.",
-      actions: [chooser, defaultButton(defaults, "rule_set", series, defaults.map((row) => row.task)), editing && button("New rule set", () => create(heads, text.value()))],
+      actions: [
+        chooser,
+        defaultButton(
+          defaults,
+          "rule_set",
+          series,
+          defaults.map((row) => row.task),
+        ),
+        editing && button("New rule set", () => create(heads, text.value())),
+      ],
     }),
     inactiveNote(series, version),
-    h("div.rules", cardWith([reference, stateBadge(series, version), usage, unsaved], null, text, saving), h("section.card", side)),
+    h(
+      "div.rules",
+      cardWith([reference, stateBadge(series, version), usage, unsaved], null, text, saving),
+      h("section.card", side),
+    ),
   ];
 }
 
 function create(heads, shown) {
   const name = input("name", { required: true, maxlength: 64 });
   // The API would take a name that exists for its next version.
-  name.oninput = () => name.setCustomValidity(heads.some((head) => head.name === name.value.trim()) ? "A rule set has this name." : "");
+  name.oninput = () =>
+    name.setCustomValidity(heads.some((head) => head.name === name.value.trim()) ? "A rule set has this name." : "");
   const content = [
     field("Name", name, "Letters, digits, dots, dashes and underscores."),
-    field("Start from", select("from", [["", "No rules"], ["shown", "The rules in the editor"]])),
+    field(
+      "Start from",
+      select("from", [
+        ["", "No rules"],
+        ["shown", "The rules in the editor"],
+      ]),
+    ),
   ];
   const send = (given) => post("/rule-sets", { name: given.name, text: given.from ? shown : "# One rule a line.\n" });
   ask("New rule set", content, "Create", send, (made) => go(link`/rules/${made.name}`));
