@@ -65,7 +65,7 @@ class Connection:
         return self.send("POST", path, True, json=given(**fields)).json()
 
     def change(self, answer: type[A], method: str, path: str, **fields: Any) -> A:
-        return answer.model_validate(self.send(method, path, json=given(**fields)).json())
+        return answer.model_validate(self.send(method, path, json=given(**fields) or None).json())
 
     def items(self, answer: type[A], path: str, **params: Any) -> Iterator[A]:
         """A whole list, fetched a page at a time."""

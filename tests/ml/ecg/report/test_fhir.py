@@ -1,4 +1,4 @@
-"""fhirclient checks the structure against R4. It knows no value sets or reference types, so those are here."""
+"""fhirclient checks the structure against R4. Codes and reference types are checked here."""
 
 import json
 

@@ -80,7 +80,7 @@ def test_an_svg_is_in_millimetres_with_each_lead_in_its_place(diagnosis_of):
     recording = Recording(signal_mv, 8000, "array")
     root = ElementTree.fromstring(report(diagnosis_of(recording), recording, "svg"))
     assert (root.get("width"), root.get("height"), root.get("viewBox")) == ("297mm", "210mm", "0 0 297 210")
-    order = "I aVR V1 V4 II aVL V2 V5 III aVF V3 V6 II".split()
+    order = ["I", "aVR", "V1", "V4", "II", "aVL", "V2", "V5", "III", "aVF", "V3", "V6", "II"]
     assert [text.text for text in root.iter(f"{SVG}text") if text.text in LEADS] == order
     for name, points in zip(order, paths(root, "lead"), strict=True):
         lead = LEADS.index(name)

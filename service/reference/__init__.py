@@ -1,11 +1,14 @@
 """The API's own reference: the OpenAPI document, and the /docs page that shows it."""
 
+import json
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
 
-from service.problems import MEDIA_TYPE, Problem
+from service.problems import Problem
+from service.reference.errors import error_responses
+from service.reference.examples import FILE, add_example
 from service.routing import SECURITY_SCHEME
 
 ASSETS = "/static-offline-docs"
@@ -36,18 +39,22 @@ def add_reference(app: FastAPI) -> None:
 
 
 def _complete(document: dict[str, Any]) -> dict[str, Any]:
-    """Add the key, and put problem documents in the place of FastAPI's own form of error."""
+    """Add the key and the examples, and put problem documents in the place of FastAPI's own form of error."""
     components = document["components"]
     components["securitySchemes"] = {SECURITY_SCHEME: {"type": "http", "scheme": "bearer"}}
     components["schemas"]["Problem"] = Problem.model_json_schema()
     del components["schemas"]["HTTPValidationError"], components["schemas"]["ValidationError"]
-    content = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-    for path in document["paths"].values():
-        for operation in path.values():
+    examples = json.loads(FILE.read_bytes())
+    components["schemas"]["Problem"]["examples"] = [examples["problem"]]
+    for path, operations in document["paths"].items():
+        for name, operation in operations.items():
+            method = name.upper()
             operation["responses"].pop("422", None)
-            operation["responses"]["default"] = {"description": "A problem", "content": content}
+            operation["responses"] |= error_responses(method, path, operation)
             if roles := operation.get("x-roles"):
                 operation["description"] = (
                     f"{operation.get('description', '')}\n\nRoles: {', '.join(roles)}.".strip()
                 )
+            if example := examples.get(f"{method} {path}"):
+                add_example(method, operation, example)
     return document
