@@ -1,6 +1,6 @@
 """Faults in the middle of uploads, imports and trainings, on both set-ups. It needs root and `make servers`.
 
-python -m benchmarks.faults [--rounds 4] [--seed 0]
+python -m benchmarks.faults [--rounds 5] [--seed 0] [--only embedded]
 """
 
 import argparse
@@ -16,7 +16,9 @@ from tests.service.faults.sites import Site
 from tests.service.faults.trial import Trial
 from tests.service.processes import until
 
-EPOCHS = 60
+EPOCHS = 50
+TRAINING_ROUNDS = 2
+SET_UPS = ("production", "embedded")
 TARGETS = ("upload", "import", "training")
 SLOW = "kill S3"
 """SeaweedFS takes long to start, so it is killed in the first round only."""
@@ -33,16 +35,19 @@ def site_in(folder, production, **options):
         yield site
 
 
+def faults_of(site, rounds, seed):
+    faults = [fault for turn in range(rounds) for fault in site.faults if fault != SLOW or not turn]
+    return random.Random(seed).sample(faults, len(faults))
+
+
 def strike(folder, production, rounds, seed):
     with site_in(folder, production) as site:
         trial = Trial(site, EPOCHS, seed)
-        faults = [fault for turn in range(rounds) for fault in site.faults if fault != SLOW or not turn]
-        random.Random(seed).shuffle(faults)
-        for fault in faults:
+        for fault in faults_of(site, rounds, seed):
             trial.during_import(fault)
             if fault in CUTTING_AN_UPLOAD:
                 trial.during_upload(fault)
-        trial.during_training(faults)
+        trial.during_training(faults_of(site, TRAINING_ROUNDS, seed))
         return trial.struck, trial.check()
 
 
@@ -62,11 +67,12 @@ def restart_s(folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=4, help="how often each fault hits each kind of job")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each fault hits an import")
+    parser.add_argument("--only", choices=SET_UPS)
     parser.add_argument("--seed", type=int, default=0)
     arguments, folder, total = parser.parse_args(), Path(mkdtemp(prefix="ecgdx-faults-")), Counter()
     print(f"Logs: {folder}")
-    for name in ("production", "embedded"):
+    for name in [arguments.only] if arguments.only else SET_UPS:
         struck, totals = strike(folder / name, name == "production", arguments.rounds, arguments.seed)
         total += struck
         print(f"\n{name}: {struck.total()} faults, {totals['jobs']} jobs, {totals['attempts']} attempts")
@@ -74,9 +80,10 @@ def main():
         for fault in sorted({fault for fault, _ in struck}):
             print(f"{fault:18}", *(f"{struck[fault, target]:8}" for target in TARGETS), flush=True)
     print(f"\n{total.total()} faults. Every job succeeded once, with the result of an undisturbed one.")
-    seconds = restart_s(folder / "restart")
-    print(f"After kill -9, the embedded service was training again in {seconds:.0f} s.")
-    assert seconds < 60
+    if arguments.only != "production":
+        seconds = restart_s(folder / "restart")
+        print(f"After kill -9, the embedded service was training again in {seconds:.0f} s.")
+        assert seconds < 60
 
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ def _settle(job: Job, context: JobContext, error: Exception | Interrupted) -> bo
         if is_down(failure):
             return False
         raise
-    if fault and fault.details is None:
+    if row and fault and fault.details is None:  # without its claim, an attempt loses its folder too
         logger.error("Job %s broke", job.id, exc_info=error)
     logger.info("Job %s is %s", job.id, f"now {row.status}" if row else "no longer this worker's")
     if not kept:

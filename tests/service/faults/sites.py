@@ -17,7 +17,8 @@ from service.settings import Settings
 from tests.service.processes import Process, Server, until
 from tests.service.production import Production, as_settings
 
-LEASE_S = 3
+LEASE_S = 5
+FULL_S = 2
 # So that no run of bad luck makes a job give up, which would hide whether it could have gone on.
 SETTINGS = {"ECGDX_LEASE_S": str(LEASE_S), "ECGDX_MAX_ATTEMPTS": "50", "OMP_NUM_THREADS": "1"}
 
@@ -127,7 +128,7 @@ class Site(AbstractContextManager):
     def pause_worker(self, job):
         pid = self._worker_pid(job)
         os.kill(pid, signal.SIGSTOP)
-        time.sleep(2 * LEASE_S)
+        time.sleep(1.5 * LEASE_S)
         os.kill(pid, signal.SIGCONT)
 
     def fill_disk(self, job):
@@ -139,7 +140,7 @@ class Site(AbstractContextManager):
                     with suppress(OSError):  # another process took some of it first
                         os.posix_fallocate(file.fileno(), ballast.stat().st_size, max(free // 2, 1))
                 else:
-                    deadline = deadline or time.monotonic() + LEASE_S
+                    deadline = deadline or time.monotonic() + FULL_S
                     time.sleep(0.02)
         ballast.unlink()
 

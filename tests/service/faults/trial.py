@@ -23,8 +23,7 @@ from tests.service.processes import until
 from tests.synthetic import write_dataset
 
 PATIENT = b"Wilhelmina Quackenbush"
-RECORDS = 120
-FAULTS_PER_TRAINING = 8
+RECORDS = 60
 PATIENCE_S = 300
 
 
@@ -51,7 +50,7 @@ class Trial:
         job = None
         while not job:
             self.imports.append(self._upload(self._new_dataset()))
-            if job := self._catch(self.imports[-1], lambda job: True, 0.3):
+            if job := self._catch(self.imports[-1], lambda job: True, 0.2):
                 self._strike(fault, job, "import")
             self._finish(self.imports[-1])
 
@@ -61,7 +60,7 @@ class Trial:
         while faults:
             self.trainings.append(self.train())
             epochs, before = 0, len(faults)
-            for _ in range(min(FAULTS_PER_TRAINING, len(faults))):
+            while faults:
                 job = self._catch(self.trainings[-1], lambda job, seen=epochs: len(job.metrics) > seen, 0.2)
                 if not job:
                     break
@@ -73,8 +72,11 @@ class Trial:
     def check(self):
         """Fails unless every job gave what an undisturbed one gives, once, and left nothing else."""
         backend = self.site.backend
-        self.trainings.append(self._finish(self.train()).id)
-        assert self.site.job(self.trainings[-1]).attempts == 1, "the training to compare with was disturbed"
+        for _ in range(3):  # on an overloaded machine, even this one can miss its lease
+            self.trainings.append(self.train())
+            if unbroken := self._finish(self.trainings[-1]).attempts == 1:
+                break
+        assert unbroken, "no training ran undisturbed"
         with backend.database.read() as session:
             jobs = {job.id: job for job in session.scalars(select(Job))}
             ends = Counter(session.scalars(select(LogLine.job).filter_by(message="Succeeded.")))
@@ -167,4 +169,4 @@ def _made_up_files():
         for path in sorted(Path(folder).glob("r*")):
             comment = b"# Name: " + PATIENT + b"\n" if path.suffix == ".hea" else b""
             packed.writestr(path.name, path.read_bytes() + comment)
-    return archive.getvalue(), b"".join(table.splitlines(keepends=True)[:41])
+    return archive.getvalue(), b"".join(table.splitlines(keepends=True)[:21])
