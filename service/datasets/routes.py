@@ -19,6 +19,7 @@ from service.datasets.schemas import (
     RecordingView,
     Uploads,
 )
+from service.datasets.spooling import UploadRoute
 from service.datasets.tables import DatasetRow, RecordRow
 from service.jobs.idempotency import IdempotencyKey
 from service.jobs.schemas import JobView
@@ -74,12 +75,6 @@ def delete_dataset(id: str, backend: TheBackend, author: Author) -> None:
         records.delete_dataset(backend, session, id, author)
 
 
-@router.post(
-    "/{id}/files",
-    status_code=202,
-    form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": SHORT_FIELDS},
-    openapi_extra=allow("train", body_mib=MAX_UPLOAD_MIB),
-)
 def upload_files(
     id: str,
     form: Annotated[Uploads, Form(media_type="multipart/form-data")],
@@ -90,6 +85,17 @@ def upload_files(
     """Import recordings, or archives of them. The upload is deleted when its job ends."""
     uploads = [(upload.filename or "recording", upload.file) for upload in form.files]
     return view_job(backend, tasks.submit_uploads(backend, id, uploads, form, author, idempotency_key).id)
+
+
+router.add_api_route(
+    "/{id}/files",
+    upload_files,
+    methods=["POST"],
+    status_code=202,
+    form_limits={"max_files": MAX_UPLOAD_FILES, "max_part_size": SHORT_FIELDS},
+    openapi_extra=allow("train", body_mib=MAX_UPLOAD_MIB),
+    route_class_override=UploadRoute,
+)
 
 
 @router.post("/{id}/folders", status_code=202, openapi_extra=WRITE)
