@@ -1,5 +1,6 @@
 """Reading and diagnosing in the caller's own process, with no server."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
 from os import PathLike
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 from numpy.typing import ArrayLike
 
 from ml.ecg.recording import Recording
-from ml.errors import Notice
+from ml.errors import InputError, Notice
 from ml.files import find_paths, read_path
 from ml.tasks import Hints, Sex, get_task
 
@@ -28,11 +29,33 @@ class Stated(TypedDict, total=False):
     sex: Sex | None
 
 
+def _hints(stated: Stated) -> Hints:
+    """As they come out of a table: numbers may be text, sex a letter, and NaN means not known."""
+    from ml.ecg.readers.patients import MAX_AGE_YEARS, parse_sex
+    from ml.tables import parse_number
+
+    known: dict[str, Any] = {
+        name: value for name, value in stated.items() if value is not None and value == value
+    }
+    for name, most in (("age_years", MAX_AGE_YEARS), ("sampling_rate_hz", math.inf)):
+        if name in known:
+            number = known[name] = parse_number(str(known[name]))
+            if number is None or not 0 <= number <= most:
+                raise InputError("invalid_request", f"{name} must be a number from 0 to {most}.")
+    if "sex" in known:
+        known["sex"] = parse_sex(known["sex"])
+        if not known["sex"]:
+            raise InputError("invalid_request", "sex must be female, male, F or M.")
+    return Hints(**known)
+
+
 def read(source: Source, *, leads: Sequence[str] | None = None, **stated: Unpack[Stated]) -> Recording:
     """Read a file, or an array of leads by samples or samples by leads, which `leads` may name."""
     from ml.ecg.readers import from_array
 
-    hints = Hints(**stated)
+    hints = _hints(stated)
+    if leads is not None and isinstance(source, str | PathLike | Recording):
+        raise InputError("unknown_leads", "`leads` names the rows of an array. A file names its own.")
     if isinstance(source, Recording):
         age_years = source.age_years if hints.age_years is None else hints.age_years
         return replace(source, age_years=age_years, sex=hints.sex or source.sex)
@@ -42,8 +65,9 @@ def read(source: Source, *, leads: Sequence[str] | None = None, **stated: Unpack
     return from_array(source, hints, leads)
 
 
-def inspect(recording: Recording) -> dict[str, Any]:
+def inspect(source: Source, **stated: Unpack[Stated]) -> dict[str, Any]:
     """Its description, measurements, alerts and warnings. Why it is unfit, if it is, is the first warning."""
+    recording = read(source, **stated)
     examination = get_task("ecg").examine(recording)
     warnings = filter(None, (examination.refusal, *examination.warnings))
     return {
@@ -81,15 +105,21 @@ class LocalModel:
         """Takes a file, or for an ECG what `read` takes or returns. Raises InputError if it is unfit."""
         from ml.inference.diagnosis import diagnose
 
-        if isinstance(source, str | PathLike):
-            sample = read_path(self.task, Path(source), Hints(**stated))
+        if isinstance(source, str | PathLike) and leads is None:
+            sample = read_path(self.task, Path(source), _hints(stated))
         else:
             self.model.check_task("ecg")
             sample = read(source, leads=leads, **stated)
-        return diagnose(sample, self.model, self.rule_set, self.rule_set_name, reference)
+        return diagnose(
+            sample,
+            self.model,
+            self.rule_set,
+            self.rule_set_name,
+            None if reference is None else str(reference),
+        )
 
     def diagnose_files(
-        self, paths: Iterable[str | PathLike[str]], **stated: Unpack[Stated]
+        self, paths: str | PathLike[str] | Iterable[str | PathLike[str]], **stated: Unpack[Stated]
     ) -> Iterator[tuple[Path, "Diagnosis | Notice"]]:
         """Each recording in these files and folders, with its diagnosis or why it was refused.
 
@@ -97,9 +127,9 @@ class LocalModel:
         """
         from ml.inference.batch import diagnose_paths
 
-        given = list(map(Path, paths))
+        given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
         found = list(find_paths(self.task, given))
-        results = diagnose_paths(found, Hints(**stated), self.model, self.rule_set, self.rule_set_name)
+        results = diagnose_paths(found, _hints(stated), self.model, self.rule_set, self.rule_set_name)
         named = set(given)
         for path, result in zip(found, results, strict=True):
             # A folder of recordings may also hold a label table or a note.

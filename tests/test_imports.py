@@ -16,13 +16,14 @@ TRAIN_FROM_ARRAYS = "import ml.training.loop, ml.ecg.task, ml.ecg.learner"
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
-        (DIAGNOSE, {"service", "torch", "fastapi", "sqlalchemy", "celery"}),
+        (DIAGNOSE, {"service", "torch", "fastapi", "sqlalchemy", "celery", "httpx2", "reportlab"}),
+        ("import ecgdx", {"service", "httpx2", "pydantic", "reportlab", "scipy", "onnxruntime"}),
         (
             TRAIN_FROM_ARRAYS,
             {"service", "fastapi", "pydantic", "wfdb", "pydicom", "neurokit2", "onnxruntime"},
         ),
     ],
-    ids=["diagnose", "train from arrays"],
+    ids=["diagnose", "import", "train from arrays"],
 )
 def test_nothing_needless_is_loaded(code, absent):
     script = f"{code}\nimport sys; print(*sys.modules)"

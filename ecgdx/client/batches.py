@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,6 +14,7 @@ from typing import IO, Any
 from ml.datasets.archives import is_archive, is_clutter
 from ml.datasets.folders import walk
 from ml.errors import InputError, Notice
+from ml.tables import decode_text
 from ml.tasks import Task
 
 _MOST_SAMPLES = 5000
@@ -94,11 +95,24 @@ def files_of(path: Path) -> Iterable[str]:
     """The names of the files that make one recording: this one, and for a WFDB header those that it needs."""
     if path.suffix.lower() != ".hea":
         return [path.name]
-    # Not every file of its stem: a note or a scan beside the recording is nobody's to send.
-    signals = (
-        entry.name for entry in path.parent.iterdir() if entry.suffix.lower() in (".hea", ".dat", ".mat")
-    )
+    named = _named_in(path)
+    if named and all(_is_wfdb(name) and path.with_name(name).is_file() for name in named):
+        return [path.name, *named]  # without listing a folder that may hold a hundred thousand
+    # Not every file of its stem: a note or a scan beside the recording is not for the server.
+    signals = (entry.name for entry in path.parent.iterdir() if _is_wfdb(entry.name))
     return _with_companions(path.parent, path.name, _by_stem(signals))
+
+
+def _is_wfdb(name: str) -> bool:
+    return name.lower().endswith((".hea", ".dat", ".mat"))
+
+
+def _named_in(header: Path) -> set[str]:
+    """A header's signal files or segments, which start each of its lines after the first."""
+    with header.open("rb") as file:
+        lines = map(str.split, decode_text(file.read(_MOST_HEADER_BYTES)).splitlines())
+    names = [words[0] for words in lines if words and not words[0].startswith("#")][1:]
+    return {posixpath.basename(name.replace("\\", "/")) for name in names}
 
 
 def _by_stem(paths: Iterable[str]) -> Mapping[str, list[str]]:
@@ -109,19 +123,18 @@ def _by_stem(paths: Iterable[str]) -> Mapping[str, list[str]]:
 
 
 def _stem(path: str) -> str:
-    return posixpath.splitext(posixpath.basename(path.replace("\\", "/")))[0].lower()
+    return posixpath.splitext(posixpath.basename(path))[0].lower()
 
 
 def _with_companions(root: Path, first: str, by_stem: Mapping[str, list[str]]) -> dict[str, None]:
-    """The files of the same stem, and of each stem that starts a line of a header among them."""
+    """The files of the same stem, and those that a header among them names."""
     found, pending = {first: None}, [first]
     while pending:
         path = pending.pop()
         stems = [_stem(path)]
         if path.lower().endswith(".hea"):
-            with (root / path).open(encoding="utf-8-sig", errors="replace") as header:
-                lines = header.read(_MOST_HEADER_BYTES).strip().splitlines()[1:]
-            stems += [_stem(words[0]) for words in map(str.split, lines) if words]
+            with suppress(InputError):  # The server says what is wrong with it.
+                stems += map(_stem, sorted(_named_in(root / path)))
         new = dict.fromkeys(other for stem in stems for other in by_stem.get(stem, ()) if other not in found)
         found |= new
         pending += new

@@ -115,4 +115,7 @@ class Datasets:
 def _form(table: StrPath, fields: TableFields) -> dict[str, Any]:
     data = given(**fields)
     paths = given(file=table, aliases=data.pop("aliases", None))
-    return {"data": data, "files": {field: (field + Path(path).suffix, read_bytes(path)) for field, path in paths.items()}}
+    return {
+        "data": data,
+        "files": {field: (field + Path(path).suffix, read_bytes(path)) for field, path in paths.items()},
+    }

@@ -1,6 +1,7 @@
 """`ecgdx audit` and `ecgdx accept`."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from ecgdx.commands.data import LabelledData
-from ecgdx.commands.groups import grouped
+from ecgdx.commands.groups import Group, grouped
 from ecgdx.commands.options import (
     Epochs,
     Processes,
@@ -25,6 +26,21 @@ if TYPE_CHECKING:
     from ml.audit.entries import Entry
 
 SHOWN = 10
+Folds = Annotated[int | None, Option(help="How many networks to train.", show_default="3")]
+
+
+@dataclass(frozen=True)
+class _Choice:
+    record: Annotated[list[str] | None, Option(help="Accept this record's correction. Repeatable.")] = None
+    top: Annotated[int | None, Option(min=1, help="Accept those of the first so many entries.")] = None
+    everything: Annotated[bool, Option("--all", help="Accept every correction.")] = False
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.record, self.top, self.everything))) != 1:
+            raise BadParameter("Give one of --record, --top and --all.")
+
+
+Choice = Annotated[_Choice, Group(_Choice)]
 
 
 @grouped
@@ -34,7 +50,7 @@ def audit(
     task_options: TaskOptions,
     task: TaskName = "ecg",
     rules: RulesSource = None,
-    folds: Annotated[int | None, Option(help="How many networks to train.", show_default="3")] = None,
+    folds: Folds = None,
     epochs: Epochs = None,
     seed: int = 0,
     processes: Processes = None,
@@ -71,17 +87,16 @@ def print_audit(entries: Iterable["Entry | AuditEntry"], counts: Mapping[str, An
     )
 
 
+@grouped
 def accept(
     folder: Annotated[Path, Argument(help="The folder that `ecgdx audit` wrote.")],
     out: Annotated[Path, Option(metavar="CSV", help="A new label table.")],
     task_options: TaskOptions,
-    record: Annotated[list[str] | None, Option(help="Accept this record's correction. Repeatable.")] = None,
-    top: Annotated[int | None, Option(min=1, help="Accept those of the first so many entries.")] = None,
-    everything: Annotated[bool, Option("--all", help="Accept every correction.")] = False,
+    choice: Choice,
 ) -> None:
     """Accept an audit's corrections into a new label table."""
     from ml.audit.local import accept_locally
 
-    if sum(map(bool, (record, top, everything))) != 1:
-        raise BadParameter("Give one of --record, --top and --all.")
-    err.print(f"Wrote {out}, with {accept_locally(folder, record, top, out)} records corrected.")
+    err.print(
+        f"Wrote {out}, with {accept_locally(folder, choice.record, choice.top, out)} records corrected."
+    )

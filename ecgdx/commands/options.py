@@ -21,7 +21,7 @@ RulesSource = Annotated[
 ]
 SamplingRate = Annotated[float | None, Option("--sampling-rate-hz", help="For files that do not state it.")]
 Unit = Annotated[str | None, Option("--unit", help="uV, mV or V, for files that do not state it.")]
-Age = Annotated[float | None, Option("--age-years", min=0, max=150, help="Overrides the file's.")]
+Age = Annotated[float | None, Option("--age-years", help="Overrides the file's.")]
 SexOption = Annotated[Literal["female", "male"] | None, Option("--sex", help="Overrides the file's.")]
 DifficultOption = Annotated[
     Difficult, Option("--difficult", help="What becomes of a label that annotations mark as difficult.")

@@ -12,7 +12,7 @@ from ecgdx.commands.options import Json, ModelSource, RulesSource, SamplingRate,
 from ecgdx.commands.reports import Reports
 from ecgdx.commands.terminal import out, print_json
 from ecgdx.local import inspect as inspect_recording
-from ecgdx.local import load_model, read
+from ecgdx.local import load_model
 from ml.ecg.report.wording import DISCLAIMER, NO_FINDINGS
 from ml.errors import InputError, Notice
 
@@ -29,7 +29,7 @@ def inspect(
 ) -> None:
     """Show how a file is read and measured, even one that is unfit to diagnose."""
     try:
-        fields = inspect_recording(read(file, sampling_rate_hz=sampling_rate_hz, unit=unit))
+        fields = inspect_recording(file, sampling_rate_hz=sampling_rate_hz, unit=unit)
     except InputError as error:
         if json:
             print_json({"file": str(file), "error": error.message, "code": error.code})

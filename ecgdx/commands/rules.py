@@ -9,7 +9,7 @@ from rich.table import Table
 from typer import Argument, Option, Typer
 
 from ecgdx.commands.groups import grouped
-from ecgdx.commands.label_options import LabelColumns, Labels, TableOptions, label_options
+from ecgdx.commands.label_options import KnownLabels, Labels, TableOptions
 from ecgdx.commands.options import DataHints, Json, ModelSource
 from ecgdx.commands.terminal import figure, out, print_file, print_json, progress_bar
 
@@ -22,19 +22,14 @@ Rules = Annotated[str, Argument(help="A rule file, a built-in set or `none`.")]
 
 
 @app.command()
-def check(
-    rules: Rules,
-    model: ModelSource = "starter",
-    labels: Labels = None,
-    columns: LabelColumns = None,
-    json: Json = False,
-) -> None:
+@grouped
+def check(rules: Rules, known: KnownLabels, json: Json = False) -> None:
     """Make the checks that saving makes. The rules may use the labels of the model and of the table."""
     from ml.rules.builtin import load_rules
     from ml.rules.checks import find_remarks
 
-    name, rule_set = load_rules(rules, _own_labels(model, labels, columns))
-    remarks = find_remarks(rule_set, _own_labels(model))
+    name, rule_set = load_rules(rules, known.all())
+    remarks = find_remarks(rule_set, known.of_model())
     if json:
         fields = {"rules": len(rule_set.rules), "labels": list(rule_set.labels)}
         return print_json(fields | {"remarks": [asdict(remark) for remark in remarks]})
@@ -106,20 +101,14 @@ def suggest(
 
 
 @app.command()
-def diff(
-    old: Rules,
-    new: Rules,
-    model: ModelSource = "starter",
-    labels: Labels = None,
-    columns: LabelColumns = None,
-    json: Json = False,
-) -> None:
+@grouped
+def diff(old: Rules, new: Rules, known: KnownLabels, json: Json = False) -> None:
     """Compare two rule sets: their text, and what is newly allowed or forbidden."""
     from ml.rules.builtin import load_rules
     from ml.rules.diff import diff_rules
 
-    known = _own_labels(model, labels, columns)
-    (old_name, before), (new_name, after) = load_rules(old, known), load_rules(new, known)
+    labels = known.all()
+    (old_name, before), (new_name, after) = load_rules(old, labels), load_rules(new, labels)
     result = diff_rules(before, after, old_name, new_name)
     if json:
         return print_json(asdict(result))
@@ -135,27 +124,14 @@ def diff(
 
 
 @app.command()
-def export(
-    rules: Rules,
-    model: ModelSource = "starter",
-    labels: Labels = None,
-    columns: LabelColumns = None,
-    json: Json = False,
-) -> None:
+@grouped
+def export(rules: Rules, known: KnownLabels, json: Json = False) -> None:
     """Print a rule set as text or as JSON. Either is a file that `--rules` takes."""
     from ml.rules.builtin import load_rules
     from ml.rules.document import to_document
 
-    _, rule_set = load_rules(rules, _own_labels(model, labels, columns))
+    _, rule_set = load_rules(rules, known.all())
     print_json(to_document(rule_set, Path(rules).stem).model_dump()) if json else print_file(rule_set.text)
-
-
-def _own_labels(model: str, table: Path | None = None, columns: list[str] | None = None) -> tuple[str, ...]:
-    from ml.datasets.local import read_label_table
-    from ml.inference.model import open_model
-
-    in_table = read_label_table(table, label_options(columns)).label_set.labels if table else ()
-    return (*open_model(model).labels, *in_table)
 
 
 def print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from ml.inference.diagnosis import Diagnosis
     from ml.inference.model import Model
 
+_MARGIN_S = 0.2
+"""A position sees more than its own moment, and often peaks just after the complex that it responds to."""
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -44,4 +47,6 @@ def strongest(activation: Floats, window_s: Span) -> list[Span]:
     """Where `[positions]`, spread evenly over the window, is nearer to its peak than to its mean."""
     edges_s = np.linspace(*window_s, len(activation) + 1).round(2).tolist()
     high = activation > (activation.mean() + activation.max()) / 2
-    return [(edges_s[first], edges_s[after]) for first, after in runs(high)]
+    margin = round(_MARGIN_S * len(activation) / (window_s[1] - window_s[0]))
+    widened = np.convolve(high, np.ones(2 * margin + 1), "same") > 0
+    return [(edges_s[first], edges_s[after]) for first, after in runs(widened)]

@@ -90,7 +90,7 @@ def error_responses(method: str, path: str, operation: Mapping[str, Any]) -> dic
     if roles := operation.get("x-roles"):
         groups += [_WITH_A_KEY, {} if len(roles) == len(ROLES) else {403: "missing_role"}]
     groups += [_WITH_A_BODY] * ("requestBody" in operation) + [_CHANGING] * (method != "GET")
-    codes = defaultdict(list)
+    codes: defaultdict[int, list[str]] = defaultdict(list)
     for errors in groups:
         for status, names in errors.items():
             codes[status] += names.split()

@@ -34,7 +34,10 @@ def test_arrays_get_the_diagnosis_that_they_get_locally(client):
     signal_mv, stated = synthetic_signal(), {"sampling_rate_hz": 500, "unit": "mV", "age_years": 9}
     gapped = signal_mv.copy()
     gapped[:, 1000:1003] = np.nan
-    cases = [(gapped.T, {}), (signal_mv[[1, 0, *range(6, 12)]], {"leads": ["II", "I", "V1", "V2", "V3", "V4", "V5", "V6"]})]
+    cases = [
+        (gapped.T, {}),
+        (signal_mv[[1, 0, *range(6, 12)]], {"leads": ["II", "I", "V1", "V2", "V3", "V4", "V5", "V6"]}),
+    ]
     for source, leads in [*cases, (ecgdx.read(signal_mv, **stated), {})]:
         there = client.diagnose(source, model="starter", rule_set="none", **leads, **stated)
         here = ecgdx.load_model(rules="none").diagnose(source, **leads, **stated)

@@ -13,6 +13,7 @@ import pytest
 import ecgdx
 from ecgdx.client.batches import divide, files_of
 from ml.tasks import get_task
+from tests.pictures import write_voc
 from tests.service.processes import ADMIN_KEY
 from tests.synthetic import write_dataset
 
@@ -98,6 +99,14 @@ def test_a_batch_of_bad_files_fails_only_an_upload_of_nothing_else(client, folde
     assert (bad.error.code, good[-1].result["recordings"]) == ("no_recordings", 12)
 
 
+def test_annotations_reach_pictures_of_earlier_batches(client, tmp_path):
+    write_voc(tmp_path / "voc", trainval=range(4), test=range(4, 6))
+    dataset = client.datasets.create("pictures", "voc").id
+    assert len(client.datasets.upload(dataset, tmp_path / "voc", batch_mib=0.002)) > 1
+    assert [labels.records for labels in client.datasets.label_sets(dataset)] == [6]
+    assert client.datasets.trace(dataset, next(client.datasets.recordings(dataset)).name)[:2] == b"\xff\xd8"
+
+
 def test_a_recordings_files_stay_together_and_annotations_go_last(folder):
     (folder / "r00011.dat").rename(folder / "Signal.DAT")
     (folder / "r00011.hea").write_text(
@@ -112,6 +121,7 @@ def test_a_recordings_files_stay_together_and_annotations_go_last(folder):
         ["Annotations.zip", "Signal.DAT", "r00011.hea"],
     ]
     assert sorted(files_of(folder / "r00000.hea")) == ["r00000.dat", "r00000.hea"]
+    assert sorted(files_of(folder / "r00011.hea")) == ["Signal.DAT", "r00011.hea"]
     with batches[0].packed() as (_, one), batches[0].packed() as (_, again):
         assert one.seek(0) == again.seek(0)
         assert one.read() == again.read() != b""

@@ -10,6 +10,7 @@ from tests.synthetic import synthetic_signal
 
 def test_the_strongest_stretches_are_those_nearer_the_peak_than_the_mean():
     assert strongest(np.array([0, 0, 8, 10, 0, 5, 0, 0, 7, 0.0]), (20, 30)) == [(22, 24), (28, 29)]
+    assert strongest(np.eye(100)[50], (0, 10)) == [(4.8, 5.3)]
     assert strongest(np.ones(10), (0, 10)) == []
 
 
