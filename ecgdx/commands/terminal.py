@@ -56,6 +56,10 @@ def print_metrics(report: Mapping[str, Any]) -> None:
     for name, interval in report["intervals"].items():
         bounds = f" ({' to '.join(map(figure, interval))})" if interval else ""
         out.print(f"  {TITLES[name]} {figure(report[name])}{bounds}")
+    out.print(f"  Calibration error {figure(report['calibration_error'])}")
+    for name, group in report["groups"].items():
+        own, everyone = figure(group["macro_auc"]), figure(group["everyone"]["macro_auc"])
+        out.print(f"  {name}, {group['records']} recordings: macro AUC {own}, everyone's {everyone}")
     out.print(
         f"Broken rules per recording: {report['violations_before_decoding']:.3f} before decoding, "
         f"{report['violations_after_decoding']:.3f} after."

@@ -37,6 +37,17 @@ def calibrate(logits: Floats, states: States) -> Calibration:
     return Calibration(*np.array(fitted).T)
 
 
+def calibration_error(probabilities: Floats, states: States) -> float | None:
+    """Expected calibration error in ten equal bins, averaged over the labels that have positives."""
+    errors = []
+    for scores, column in zip(probabilities.T, states.T, strict=True):
+        scores, truth = scores[column != NOT_ASSESSED], column[column != NOT_ASSESSED] == PRESENT
+        if truth.any():
+            gaps = np.bincount(np.minimum(scores * 10, 9).astype(int), scores - truth)
+            errors.append(np.abs(gaps).sum() / len(scores))
+    return float(np.mean(errors)) if errors else None
+
+
 def fit_calibration(logits: Floats, truth: Flags) -> tuple[float, float]:
     """Platt scaling: the slope and intercept that make `sigmoid(slope * logit + intercept)` a probability."""
     design = np.column_stack([logits, np.ones(len(logits))])

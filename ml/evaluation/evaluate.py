@@ -11,7 +11,9 @@ from ml.datasets.dataset import Dataset
 from ml.datasets.splits import group_numbers, split_records
 from ml.errors import InputError, Notice
 from ml.evaluation.bootstrap import intervals
+from ml.evaluation.calibration import calibration_error
 from ml.evaluation.challenge import Weights, challenge_gains, challenge_score
+from ml.evaluation.groups import by_group
 from ml.evaluation.metrics import figures, label_metrics, once, overall_metrics
 from ml.inference.batch import diagnose_records
 from ml.inference.bundle import read_seen
@@ -101,6 +103,8 @@ def evaluate(
         "labels_the_model_lacks": [label for label in label_set.labels if label not in shared],
         **label_metrics(shared, truth, scores[:, own], found[:, own]),
         **figures(measure(once(truth))),
+        "calibration_error": calibration_error(scores[:, own], truth),
+        "groups": by_group([records[row] for row in rows], truth, scores[:, own], found[:, own]),
         "intervals": intervals(measure, group_numbers(dataset, label_set)[rows]),
     }
 
