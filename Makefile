@@ -36,9 +36,9 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make starter PTB_XL=folder
+# make starter DATA=folder
 starter: .venv/.train
-	$(BIN)/python scripts/train_starter.py $(PTB_XL)
+	$(BIN)/python -m scripts.train_starter $(DATA)
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

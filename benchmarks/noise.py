@@ -1,6 +1,6 @@
 """The comparisons of the DOST and CCMLN papers, on PTB-XL's fold 10.
 
-    python benchmarks/noise.py PTB_XL_FOLDER dost ccmln baselines time ablation
+    python -m benchmarks.noise PTB_XL_FOLDER dost ccmln baselines time ablation
 
 Each table goes to its own folder under --out. The tables share their runs, and a run is made only once.
 """
@@ -10,8 +10,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ptb_xl import RULES, YIELDING_LABEL, open_snomed
-
+from benchmarks.ptb_xl import RULES, YIELDING_LABEL, open_snomed
 from ecgdx.commands.experiment import print_run
 from ml.rules.builtin import built_in
 from ml.training.experiments.grid import Experiment
@@ -25,7 +24,7 @@ MOVES = [
 ]
 MIDDLE = ["symmetric:0.4", "pairflip:0.3"]
 
-grid = partial(Experiment, epochs=10, yielding_label=YIELDING_LABEL)
+grid = partial(Experiment, epochs=10, yielding_label=YIELDING_LABEL, task_options={"preset": "quick"})
 TABLES = {
     "dost": partial(
         grid, ["bce", "filter", DOST, "robust"], ["clean", *CONTRADICTIONS, "natural"], [0, 1, 2]

@@ -30,7 +30,7 @@ from ml.rules.decoder import Decoder
 from ml.rules.language import parse
 from ml.rules.preview import LabelImpact, preview_model
 from ml.tasks import measurement_columns
-from scripts.train_starter import open_ptb_xl
+from scripts.starter_data import open_ptb_xl
 from tests.service.processes import Server, until
 
 RECORDS = 2000

@@ -136,9 +136,6 @@ class Task(Protocol[S]):
 
     def configure(self, options: Options, inherited: bool) -> Mapping[str, Any]:
         """Check a run's options, and return a new model's preprocessing. `inherited`: it has a parent."""
-        if options:
-            raise InputError("bad_option", f"The task {self.name} has no option {next(iter(options))!r}.")
-        return self.preprocessing
 
     def recognises(self, name: str, content: bytes) -> bool:
         """Whether a file that another task could not read is plainly one of this task's."""

@@ -1,9 +1,10 @@
-"""Train the starter model on PTB-XL folds 1 to 8, and put it in the package.
+"""Train the starter model, and put it in the package.
 
-    python scripts/train_starter.py PTB_XL_FOLDER
+    python -m scripts.train_starter DATA [--base BUNDLE]
 
-The folder holds `records100/` and a label table: the publisher's `ptbxl_database.csv`, or a `labels.csv`
-with the columns `snomed`, `superclass`, `subclass`, `rhythm` and `form`.
+DATA/ptb-xl holds `records100/` and a label table: the publisher's `ptbxl_database.csv`, or a `labels.csv`
+with the columns `snomed`, `superclass`, `subclass`, `rhythm` and `form`. DATA/cinc holds a folder for each
+of the Challenge's sources. The first stage, which sees PTB-XL alone, is kept in --base and reused.
 """
 
 import argparse
@@ -12,88 +13,64 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from ml.arrays import NOT_ASSESSED, PRESENT
-from ml.datasets.dataset import Dataset
-from ml.datasets.local import open_local
 from ml.inference.bundle import STARTER, write_card
-from ml.labels.label_set import LabelSet
-from ml.labels.options import LabelOptions
+from ml.inference.card import Card
+from ml.inference.model import Model
 from ml.rules.builtin import built_in
-from ml.tasks import Hints, measurement_columns
 from ml.training.hooks import Hooks
 from ml.training.pipeline import train_bundle
 from ml.training.settings import TrainSettings
+from scripts.starter_data import MEANS_OTHERWISE, Labelled, join, only, open_challenge, open_ptb_xl
 
-LABELS = (
-    *(
-        "AF",
-        "AFL",
-        "IAVB",
-        "IRBBB",
-        "LAD",
-        "LAnFB",
-        "LBBB",
-        "LPR",
-        "LQRSV",
-        "LQT",
-        "NSIVCB",
-        "NSR",
-        "PR",
-        "QAb",
-    ),
-    *("RAD", "RBBB", "SA", "SB", "STach", "SVPB", "TAb", "TInv", "VPB"),
-    *("NORM", "MI", "MIs", "LVH", "RVH", "LAE", "STD", "WPW"),
-)
+FIRST_EPOCHS, SECOND_EPOCHS = 16, 3
+REPEATS = 4
+"""How often an epoch of the second stage shows each of the Challenge's recordings."""
+REHEARSED = 3
+"""Beside them it shows one in this many of PTB-XL's, so that the first stage is not forgotten."""
 NOTES = [
     "For research and decision support. Not a certified medical device, and not validated for children.",
-    "Trained on folds 1 to 8 of PTB-XL (Wagner et al. 2020, PhysioNet, CC BY 4.0). "
-    "Calibration and thresholds come from fold 9, and the test figures from fold 10.",
+    "Trained on folds 1 to 8 of PTB-XL (Wagner et al. 2020), and on Chapman-Shaoxing (Zheng et al. 2020), "
+    "Ningbo, Georgia and CPSC recordings of the PhysioNet/CinC Challenges; all from PhysioNet, CC BY 4.0.",
+    "Calibration and thresholds come from PTB-XL's fold 9, and the test figures from fold 10.",
     "NSR, SB and STach are derived from PTB-XL's sinus statements and the measured rate (60 and 100 bpm).",
     "It cannot detect ST elevation, acute infarction, second- or third-degree AV block, ventricular or "
     "supraventricular tachycardia, the Brugada pattern or hyperkalaemia.",
 ]
 
 
-def open_ptb_xl(folder: Path, workdir: Path) -> tuple[Dataset, LabelSet]:
-    """PTB-XL with the starter's labels."""
-    table, options = folder / "ptbxl_database.csv", LabelOptions()
-    if not table.exists():
-        table = folder / "labels.csv"
-        options = LabelOptions(columns=("snomed", "superclass", "subclass", "rhythm", "form"))
-    dataset, label_set, _ = open_local(folder / "records100", table, "ecg", Hints(), workdir, options)
-    return dataset, starter_labels(dataset, label_set)
+def fit(data: Labelled, epochs: int | None, out: Path, init: Model | None) -> Card:
+    with TemporaryDirectory() as workdir:
+        settings, rules = TrainSettings("bce", epochs=epochs), built_in("cardiology")
+        return train_bundle(*data, rules, settings, out, Path(workdir), init, Hooks())
 
 
-def starter_labels(dataset: Dataset, given: LabelSet) -> LabelSet:
-    """PTB-XL calls many slow sinus rhythms plain `SR`, so the measured rate chooses the sinus label."""
+def first_stage(ptb_xl: Labelled, base: Path) -> Model:
+    if not base.exists():
+        fit(ptb_xl, FIRST_EPOCHS, base, None)
+    return Model(base, "ptb-xl")
 
-    def has(*labels: str) -> np.ndarray:
-        return (given.states[:, np.isin(given.labels, labels)] == PRESENT).any(1)
 
-    records = dataset.named(given.records)
-    rate_bpm = measurement_columns([record.measurements for record in records])["heart_rate_bpm"]
-    sinus = has("NSR", "SB", "STach", "SA", "NORM") & ~has("AF", "AFL", "SVT", "PSVT")
-    unknown = np.where(sinus, np.isnan(rate_bpm), ~has("AF", "AFL", "SVT", "PSVT", "PR"))
-    bands = {"SB": rate_bpm < 60, "NSR": (rate_bpm >= 60) & (rate_bpm <= 100), "STach": rate_bpm > 100}
-    columns = [given.labels.index(label) for label in LABELS]
-    states = given.states[:, columns]
-    for label, in_band in bands.items():
-        states[:, LABELS.index(label)] = np.where(unknown, NOT_ASSESSED, sinus & in_band)
-    return replace(given, terms=tuple(given.terms[column] for column in columns), states=states)
+def second_stage(ptb_xl: Labelled, others: list[Labelled], base: Model, out: Path) -> Card:
+    rows = enumerate(zip(ptb_xl[1].records, ptb_xl[1].splits, strict=True))
+    kept = {name for row, (name, split) in rows if split != "train" or row % REHEARSED == 0}
+    return fit(join([only(ptb_xl, kept), *others * REPEATS]), SECOND_EPOCHS, out, base)
+
+
+def open_all(data: Path, workdir: Path) -> tuple[Labelled, list[Labelled]]:
+    """PTB-XL, and the Challenge's sources, Chapman first."""
+    ptb_xl = open_ptb_xl(data / "ptb-xl", workdir)
+    return ptb_xl, [open_challenge(data / "cinc" / name, workdir, ptb_xl[1]) for name in MEANS_OTHERWISE]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--epochs", type=int)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--base", type=Path, default=Path("build/starter-base"))
     arguments = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        workdir, out = Path(scratch), Path(scratch, "starter")
-        dataset, label_set = open_ptb_xl(arguments.folder, workdir)
-        settings, hooks = TrainSettings("bce", epochs=arguments.epochs), Hooks(on_epoch=print)
-        card = train_bundle(dataset, label_set, built_in("cardiology"), settings, out, workdir, None, hooks)
+        ptb_xl, others = open_all(arguments.data, Path(scratch))
+        out = Path(scratch, "starter")
+        card = second_stage(ptb_xl, others, first_stage(ptb_xl, arguments.base), out)
         write_card(out, replace(card, notes=NOTES))
         shutil.copytree(out, STARTER, dirs_exist_ok=True)
 

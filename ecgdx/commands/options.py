@@ -35,10 +35,13 @@ _TaskOptions = Annotated[
         "--task-option", metavar="NAME=VALUE", help="Such as backbone=resnet50, for pictures. Repeatable."
     ),
 ]
+_Preset = Annotated[str | None, Option(help="For ECGs: quick, standard or best.", show_default="standard")]
 
 
-def _task_options(task_option: _TaskOptions = None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in task_option or ()]
+def _task_options(task_option: _TaskOptions = None, preset: _Preset = None) -> dict[str, str]:
+    pairs = [text.partition("=") for text in task_option or ()] + [("preset", "=", preset or "")] * bool(
+        preset
+    )
     if not all(equals for _, equals, _ in pairs):
         raise BadParameter("Write each as NAME=VALUE.", param_hint="--task-option")
     return {name.strip(): value.strip() for name, _, value in pairs}

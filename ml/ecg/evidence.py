@@ -33,6 +33,8 @@ def find_evidence(diagnosis: "Diagnosis", recording: Recording, model: "Model") 
     length_s = recording.duration_s if len(windows) == 1 else settings["segment_s"]
     evidence = [Evidence(finding.label, finding.spans_s or [], []) for finding in diagnosis.findings]
     added = {change.label for change in diagnosis.overruled}
+    if not settings["strip"]:
+        return evidence
     for window, (start_s, end_s) in zip(windows, segments_s, strict=True):
         activation = model.activation(window[None])[0]
         for one in evidence:

@@ -1,9 +1,16 @@
-"""The ECG backbone: a small residual network over time."""
+"""The ECG backbones. Each turns `[batch, channels, summary + strip]` into `[batch, positions, features]`."""
 
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
+
+from ml.ecg import summary, timing
+from ml.ecg.recording import INDEPENDENT_LEADS
+
+LEADS = len(INDEPENDENT_LEADS)
+Blocks = Sequence[Sequence[int]]
+"""Each is a width, a kernel size, a stride and a dilation."""
 
 
 def _convolution(inputs: int, outputs: int, kernel: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
@@ -28,20 +35,74 @@ class Block(nn.Module):
         return torch.relu_(self.second(torch.relu_(self.first(features))) + self.shortcut(features))
 
 
-class Backbone(nn.Module):
-    """From `[batch, inputs, samples]` to `[batch, positions, channels]`.
+class Strip(nn.Module):
+    """A residual network along the strip. Its positions are spread evenly over the strip's time."""
 
-    Each of `blocks` is a width, a kernel size, a stride and a dilation.
-    """
+    inputs = LEADS + timing.CHANNELS
 
-    def __init__(self, inputs: int, stem: int, blocks: Sequence[Sequence[int]]) -> None:
+    def __init__(self, stem: int, blocks: Blocks) -> None:
         super().__init__()
-        self.layers = nn.Sequential(_convolution(inputs, stem, 7, 2), nn.ReLU(inplace=True))
+        self.layers = nn.Sequential(_convolution(self.inputs, stem, 7, 2), nn.ReLU(inplace=True))
         self.channels = stem
         for width, kernel, stride, dilation in blocks:
             self.layers.append(Block(self.channels, width, kernel, stride, dilation))
             self.channels = width
 
-    def forward(self, signals: Tensor) -> Tensor:
-        features: Tensor = self.layers(signals[:, :, None].contiguous(memory_format=torch.channels_last))
+    def view(self, windows: Tensor) -> Tensor:
+        return windows[:, :, summary.WIDTH :]
+
+    def forward(self, windows: Tensor) -> Tensor:
+        signals = self.view(windows)[:, :, None].contiguous(memory_format=torch.channels_last)
+        features: Tensor = self.layers(signals)
         return features[:, :, 0].mT
+
+
+class Beat(Strip):
+    """The same network along one beat, with the summary's panels as its channels."""
+
+    inputs = summary.PANELS * Strip.inputs + LEADS + 4
+
+    def view(self, windows: Tensor) -> Tensor:
+        """Waves go in by their square root as well, since P and ST are small beside QRS."""
+        panels = windows[:, :, : summary.WIDTH].unflatten(2, (summary.PANELS, summary.BEAT))
+        typical, odd, spread = panels[:, :LEADS].unbind(2)
+        i, ii = typical[:, :1], typical[:, 1:2]
+        waves = torch.cat([typical, ii - i, i - ii / 2, ii - i / 2, (i + ii) / 2, odd], 1)
+        rhythm = panels[:, LEADS:].flatten(1, 2)
+        roots = 1.5 * waves * (waves.abs() + 0.05).rsqrt()
+        return torch.cat([roots, typical, (spread.abs() + 0.003).log() / 4 + 1, rhythm / 2], 1)
+
+
+class Patches(nn.Module):
+    """Dense layers that merge ever longer patches of the summary. Much cheaper to train than convolutions.
+
+    Each of `merges` is a width, and how many neighbours become one. The last features are the whole beat's.
+    """
+
+    view = Beat.view
+
+    def __init__(self, merges: Sequence[Sequence[int]], whole: int) -> None:
+        super().__init__()
+        self.layers, self.widths = nn.ModuleList(), []
+        width, self.positions = Beat.inputs, summary.BEAT
+        for merged, neighbours in merges:
+            self.layers.append(_dense(width * neighbours, merged))
+            self.widths.append(width * neighbours)
+            width, self.positions = merged, self.positions // neighbours
+        self.whole = _dense(width * self.positions, whole)
+        self.channels = width + whole
+
+    def forward(self, windows: Tensor) -> Tensor:
+        features = self.view(windows).mT
+        for layer, width in zip(self.layers, self.widths, strict=True):
+            features = layer(features.reshape(-1, width))
+        features = features.unflatten(0, (-1, self.positions))
+        whole = self.whole(features.flatten(1))[:, None].expand(-1, self.positions, -1)
+        return torch.cat([features, whole], 2)
+
+
+def _dense(inputs: int, outputs: int) -> nn.Sequential:
+    return nn.Sequential(nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU(True))
+
+
+BACKBONES: dict[str, type[Strip | Patches]] = {"strip": Strip, "beat": Beat, "patches": Patches}

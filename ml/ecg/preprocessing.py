@@ -10,7 +10,8 @@ from scipy import fft, linalg
 from ml.arrays import Floats
 from ml.ecg.recording import INDEPENDENT_LEADS, LEADS, Recording
 from ml.ecg.segments import windows
-from ml.ecg.timing import timing_channels
+from ml.ecg.summary import summarise
+from ml.ecg.timing import find_timing
 
 DEFAULT_SETTINGS = {
     "leads": list(INDEPENDENT_LEADS),
@@ -18,15 +19,22 @@ DEFAULT_SETTINGS = {
     "low_pass_hz": [36, 46],  # the gain falls from 1 to 0 between these, below both mains frequencies
     "wander_hz": 0.5,
     "segment_s": 10,
+    "strip": True,  # whether the strip itself follows the summary of its beats
 }
 
 
 def preprocess(recording: Recording, settings: Mapping[str, Any]) -> Floats:
-    """`[windows, channels, samples]`: the leads in millivolts, then the window's timing channels."""
+    """`[windows, channels, summary + strip]`. The channels are the leads in millivolts, then timing."""
     rate_hz = settings["rate_hz"]
     cut = windows(resample(recording, settings), settings["segment_s"] * rate_hz)
     level = remove_wander(cut, settings["wander_hz"] / rate_hz)
-    return np.stack([np.concatenate([window, timing_channels(window)]) for window in level])
+    return np.stack([_describe(window, settings["strip"]) for window in level])
+
+
+def _describe(signal_mv: Floats, with_strip: bool) -> Floats:
+    timing = find_timing(signal_mv)
+    summary = summarise(signal_mv, timing)
+    return np.hstack([summary, np.vstack([signal_mv, timing.channels()])]) if with_strip else summary
 
 
 def resample(recording: Recording, settings: Mapping[str, Any]) -> Floats:

@@ -11,9 +11,10 @@ import numpy as np
 
 from ml.arrays import Floats
 from ml.ecg import preprocessing, safety, segments
+from ml.ecg.presets import PRESETS, read_preset
 from ml.ecg.recording import INDEPENDENT_ROWS, LEADS, Recording
 from ml.errors import InputError, Notice
-from ml.tasks import Draft, Examination, Hints, Review, Span, Task
+from ml.tasks import Draft, Examination, Hints, Options, Review, Span, Task
 
 
 class EcgTask(Task[Recording]):
@@ -25,6 +26,10 @@ class EcgTask(Task[Recording]):
     starter: str | None = "starter"
     default_rules = "cardiology"
     preprocessing: Mapping[str, Any] = preprocessing.DEFAULT_SETTINGS
+
+    def configure(self, options: Options, inherited: bool) -> Mapping[str, Any]:
+        kinds = {member["kind"] for member in PRESETS[read_preset(options)].members}
+        return {**self.preprocessing, "strip": "strip" in kinds}
 
     def recognises(self, name: str, content: bytes) -> bool:
         from ml.ecg.readers.formats import recognise

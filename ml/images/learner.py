@@ -74,10 +74,10 @@ class ImageLearner(Learner):
         batch_size = self._chosen.batch_size or min(max(records // 64, 8), largest)
         return batch_size, PRESET_EPOCHS.get(self._chosen.preset or "", EPOCHS)
 
-    def collate(self, inputs: Sequence[Inputs], progress: float, random: np.random.Generator) -> Inputs:
+    def collate(self, inputs: Sequence[Inputs], random: np.random.Generator) -> Inputs:
         return np.concatenate(inputs)
 
-    def augment(self, batch: Tensor) -> Tensor:
+    def augment(self, batch: Tensor, progress: float) -> Tensor:
         """Crop each picture a little, and mirror half of them. Of a frozen backbone's features, drop some."""
         if self._freeze == "all":
             return batch * functional.dropout(torch.ones_like(batch[:, :1]), CHANNEL_DROPOUT)
@@ -92,5 +92,5 @@ class ImageLearner(Learner):
         cropped = functional.grid_sample(pictures, grid, padding_mode="border", align_corners=False)
         return cropped.permute(0, 2, 3, 1).contiguous()
 
-    def free_axes(self) -> Mapping[int, str]:
+    def free_axes(self, window: Inputs) -> Mapping[int, str]:
         return {0: "batch"}

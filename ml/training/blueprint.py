@@ -14,14 +14,14 @@ from ml.arrays import NOT_ASSESSED, PRESENT, Floats, Inputs, States
 from ml.inference.windows import batch_size, segment_logits
 from ml.tasks import Options, Sample, Task
 from ml.training.device import best_device, mixed_precision, predict
-from ml.training.heads import HEADS, LinearHead, Network
+from ml.training.heads import HEADS, Ensemble, Head, LinearHead, Network
 from ml.training.learner import Learner, get_learner
 from ml.training.optimizers import Optimisation
 
 
 @dataclass(frozen=True)
 class Parent:
-    network: Network
+    network: Ensemble
     labels: Sequence[str]
 
 
@@ -49,7 +49,7 @@ class Blueprint:
     def inputs(self, samples: Iterable[Sample]) -> Iterator[Inputs]:
         """`[windows, ...]` for each sample, as the networks of `build` take it."""
         preprocessed = (self.task.preprocess(sample, self.preprocessing) for sample in samples)
-        if not (parts := self.learner.split(self._backbone()[0])):
+        if not (parts := self.learner.split(next(self._backbones())[0])):
             yield from preprocessed
             return
         device = best_device()
@@ -60,50 +60,52 @@ class Blueprint:
                 features = frozen(torch.from_numpy(np.concatenate(batch)).to(device)).half().cpu()
             yield from (own.numpy() for own in features.split([len(windows) for windows in batch]))
 
-    def build(self, head: str, states: States) -> Network:
-        backbone, channels = self._backbone()
-        parts = self.learner.split(backbone)
-        network = Network(parts[1] if parts else backbone, HEADS[head](channels, len(self.labels)))
+    def build(self, head: str, states: States) -> Ensemble:
         # Starting from each label's prevalence spares the first epochs from learning that most are rare.
         prevalence = ((states == PRESENT).sum(0) + 0.5) / ((states != NOT_ASSESSED).sum(0) + 1)
-        network.head.bias.data.copy_(torch.from_numpy(prevalence).logit())
-        if self.parent:
-            self._inherit(network, self.parent)
-        return network
+        members = []
+        for number, (backbone, channels) in enumerate(self._backbones()):
+            parts = self.learner.split(backbone)
+            members.append(Network(parts[1] if parts else backbone, HEADS[head](channels, len(self.labels))))
+            members[-1].head.bias.data.copy_(torch.from_numpy(prevalence).logit())
+            if self.parent:
+                self._inherit(members[-1].head, self.parent.network.members[number].head, self.parent.labels)
+        return Ensemble(members)
 
-    def whole(self, network: Network) -> Network:
+    def whole(self, network: Ensemble) -> Ensemble:
         """A network from `build` behind the frozen stages, so that it takes preprocessed samples."""
-        backbone, _ = self._backbone()
-        parts = self.learner.split(backbone)
-        (parts[1] if parts else backbone).load_state_dict(network.backbone.state_dict())
-        return Network(backbone, network.head).eval()
+        members = []
+        for member, (backbone, _) in zip(network.members, self._backbones(), strict=True):
+            parts = self.learner.split(backbone)
+            (parts[1] if parts else backbone).load_state_dict(member.backbone.state_dict())
+            members.append(Network(backbone, member.head))
+        return Ensemble(members).eval()
 
-    def logits(self, network: Network, inputs: Sequence[Inputs]) -> Floats:
+    def logits(self, network: Ensemble, inputs: Sequence[Inputs]) -> Floats:
         """`[records, labels]`, combined over windows as in a diagnosis."""
         by_segment = segment_logits(partial(predict, network.eval()), self.task, self.labels, inputs)
         return np.array([segments.max(0) for segments in by_segment])
 
     @cached_property
-    def _starting_weights(self) -> Mapping[str, Tensor] | None:
-        return (
-            self.parent.network.backbone.state_dict()
-            if self.parent
-            else self.learner.pretrained(self.network)
-        )
+    def _starting_weights(self) -> Sequence[Mapping[str, Tensor] | None]:
+        if self.parent:
+            return [member.backbone.state_dict() for member in self.parent.network.members]
+        return [self.learner.pretrained(settings) for settings in self.learner.members(self.network)]
 
-    def _backbone(self) -> tuple[nn.Module, int]:
+    def _backbones(self) -> Iterator[tuple[nn.Module, int]]:
         # The weights come first and leave the seed alone, so that a run is the same if they were at hand.
         with torch.random.fork_rng([]):
-            weights = self._starting_weights
-        backbone, channels = self.learner.backbone(self.network)
-        if weights:
-            backbone.load_state_dict(weights)
-        return backbone, channels
+            starts = self._starting_weights
+        for settings, weights in zip(self.learner.members(self.network), starts, strict=True):
+            backbone, channels = self.learner.backbone(settings)
+            if weights:
+                backbone.load_state_dict(weights)
+            yield backbone, channels
 
-    def _inherit(self, network: Network, parent: Parent) -> None:
+    def _inherit(self, head: Head, parent: Head, parent_labels: Sequence[str]) -> None:
         """Between linear heads, the rows of the labels that both have."""
-        if isinstance(network.head, LinearHead) and isinstance(parent.network.head, LinearHead):
-            for name, rows in network.head.named_parameters():
-                for label in set(self.labels) & set(parent.labels):
-                    inherited = parent.network.head.get_parameter(name)[parent.labels.index(label)]
+        if isinstance(head, LinearHead) and isinstance(parent, LinearHead):
+            for name, rows in head.named_parameters():
+                for label in set(self.labels) & set(parent_labels):
+                    inherited = parent.get_parameter(name)[parent_labels.index(label)]
                     rows.data[self.labels.index(label)] = inherited.data

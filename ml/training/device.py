@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from ml.arrays import Floats
-from ml.training.heads import Network
+from ml.training.heads import Ensemble
 
 
 def best_device() -> torch.device:
@@ -21,8 +21,8 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
-def predict(network: Network, inputs: Floats) -> Floats:
+def predict(network: Ensemble, inputs: Floats) -> Floats:
     """`[batch, labels]` logits, from a network in eval mode."""
     with torch.no_grad():
-        logits = network(torch.from_numpy(inputs).to(network.head.bias.device)).logits
+        logits = network(torch.from_numpy(inputs).to(next(network.parameters()).device)).logits
     return np.asarray(logits.cpu())

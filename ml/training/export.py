@@ -17,7 +17,7 @@ from ml.inference.card import Card
 from ml.inference.windows import Forward
 from ml.tasks import get_task
 from ml.training.device import predict
-from ml.training.heads import Network
+from ml.training.heads import Ensemble
 from ml.training.learner import build_network, get_learner
 
 
@@ -26,7 +26,7 @@ class Calibrated(nn.Module):
 
     line: Tensor
 
-    def __init__(self, network: Network, calibration: Mapping[str, tuple[float, float]]) -> None:
+    def __init__(self, network: Ensemble, calibration: Mapping[str, tuple[float, float]]) -> None:
         super().__init__()
         self.network = network
         self.register_buffer("line", torch.tensor(list(calibration.values())))
@@ -37,7 +37,7 @@ class Calibrated(nn.Module):
         return logits.sigmoid(), output.activation.mT, logits
 
 
-def write_network(folder: Path, network: Network, card: Card, example: Inputs) -> None:
+def write_network(folder: Path, network: Ensemble, card: Card, example: Inputs) -> None:
     """`example` is one window of input."""
     (folder / WEIGHTS).write_bytes(
         save({name: value.contiguous() for name, value in network.cpu().state_dict().items()})
@@ -48,7 +48,7 @@ def write_network(folder: Path, network: Network, card: Card, example: Inputs) -
             Calibrated(network, card.calibration).eval(),
             (torch.tensor(example).expand(2, *example.shape).contiguous(),),
             output_names=["probabilities", "activation", "logits"],
-            dynamic_shapes={"inputs": dict(get_learner(get_task(card.task)).free_axes())},
+            dynamic_shapes={"inputs": dict(get_learner(get_task(card.task)).free_axes(example))},
             verbose=False,
         )
     assert program is not None
@@ -56,7 +56,7 @@ def write_network(folder: Path, network: Network, card: Card, example: Inputs) -
     program.save(folder / ONNX, external_data=False)
 
 
-def read_network(folder: Path, card: Card) -> Network:
+def read_network(folder: Path, card: Card) -> Ensemble:
     network = build_network(get_task(card.task), card.network, card.head, len(card.terms))
     network.load_state_dict(load_file(folder / WEIGHTS))
     return network.eval()

@@ -1,5 +1,6 @@
 """Heads turn any backbone's feature map, `[batch, positions, channels]`, into label scores."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -94,3 +95,17 @@ class Network(nn.Module):
         features = self.backbone(inputs)
         output: Output = self.head(features)
         return output._replace(features=features)
+
+
+class Ensemble(nn.Module):
+    """What a bundle holds: one network or several. The activations are those of the first."""
+
+    def __init__(self, members: Sequence[Network]) -> None:
+        super().__init__()
+        self.members = tuple(members)
+        for number, member in enumerate(members):
+            self.add_module(str(number), member)
+
+    def forward(self, inputs: Tensor) -> Output:
+        outputs = [member(inputs) for member in self.members]
+        return Output(torch.stack([output.logits for output in outputs]).mean(0), outputs[0].activation)

@@ -9,18 +9,22 @@ from torch import Tensor, nn
 
 from ml.arrays import Inputs
 from ml.tasks import Options, Task
-from ml.training.heads import HEADS, Network
+from ml.training.heads import HEADS, Ensemble, Network
 from ml.training.optimizers import Optimisation
 
 
 class Learner(Protocol):
     network: Mapping[str, Any]
-    """The settings of a new backbone. A trained one carries its own."""
+    """The settings of a new model. A trained one carries its own."""
     options: Options
     """The task's options for this run, as the model's card is to state them."""
 
     def __init__(self, options: Options) -> None:
-        self.options = options
+        """Check the options."""
+
+    def members(self, network: Mapping[str, Any]) -> Sequence[Mapping[str, Any]]:
+        """The settings of each backbone. Several learn side by side, and their logits are averaged."""
+        return [network]
 
     def backbone(self, settings: Mapping[str, Any]) -> tuple[nn.Module, int]:
         """A module that returns `[batch, positions, channels]`, and its number of channels."""
@@ -39,20 +43,21 @@ class Learner(Protocol):
     def schedule(self, records: int) -> tuple[int, int]:
         """The batch size and default number of epochs for a training split of this size."""
 
-    def collate(self, inputs: Sequence[Inputs], progress: float, random: np.random.Generator) -> Inputs:
-        """Crop or resize preprocessed samples into one training batch."""
+    def collate(self, inputs: Sequence[Inputs], random: np.random.Generator) -> Inputs:
+        """One window of each preprocessed sample, as one array."""
 
-    def augment(self, batch: Tensor) -> Tensor:
-        """Runs on the training device."""
+    def augment(self, batch: Tensor, progress: float) -> Tensor:
+        """Runs on the training device, and may change `batch`. `progress` is the share of the run done."""
 
-    def free_axes(self) -> Mapping[int, str]:
-        """The axes of a batch that an exported model leaves open, by name."""
+    def free_axes(self, window: Inputs) -> Mapping[int, str]:
+        """The axes of a batch of such windows that an exported model leaves open, by name."""
 
 
 def get_learner(task: Task[Any], options: Options | None = None) -> Learner:
     return cast(Learner, resolve_name(task.learner)(options or {}))
 
 
-def build_network(task: Task[Any], settings: Mapping[str, Any], head: str, labels: int) -> Network:
-    backbone, channels = get_learner(task).backbone(settings)
-    return Network(backbone, HEADS[head](channels, labels))
+def build_network(task: Task[Any], settings: Mapping[str, Any], head: str, labels: int) -> Ensemble:
+    learner = get_learner(task)
+    backbones = map(learner.backbone, learner.members(settings))
+    return Ensemble([Network(backbone, HEADS[head](channels, labels)) for backbone, channels in backbones])

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ml.arrays import Flags, Floats, Ints
+from ml.arrays import Flags, Floats
 from ml.errors import InputError
 from ml.evaluation.calibration import Calibration, calibrate
 from ml.evaluation.metrics import merit, ranking_metrics
@@ -20,7 +20,8 @@ from ml.training.blueprint import Blueprint
 from ml.training.checkpoint import RunState
 from ml.training.device import best_device, mixed_precision
 from ml.training.examples import Examples
-from ml.training.heads import Network
+from ml.training.feeding import make_feed
+from ml.training.heads import Ensemble
 from ml.training.hooks import Hooks
 from ml.training.methods import METHODS
 from ml.training.methods.bce import Batch, Method, Problem
@@ -30,7 +31,7 @@ from ml.training.settings import TrainSettings
 
 @dataclass(frozen=True)
 class Trained:
-    network: Network
+    network: Ensemble
     """As it was after `best_epoch`."""
     head: str
     best_epoch: int
@@ -52,10 +53,12 @@ def train(
     """On a CPU, one seed gives one model, whether or not the run was resumed."""
     cpu_started = time.process_time()
     torch.manual_seed(settings.seed)
-    network, method = _build(blueprint, training, rules, settings)
+    network, methods = _build(blueprint, training, rules, settings)
+    method, pairs = methods[0], list(zip(network.members, methods, strict=True))
     device = best_device()
-    trained = nn.ModuleDict({"network": network, "method": method}).to(device)
-    state = RunState(trained, build_optimizers(trained, network.backbone, blueprint.optimisation))
+    trained = nn.ModuleDict({"network": network, "methods": nn.ModuleList(methods)}).to(device)
+    backbones = [member.backbone for member in network.members]
+    state = RunState(trained, build_optimizers(trained, backbones, blueprint.optimisation))
     if hooks.checkpoint:
         state.restore(hooks.checkpoint)
 
@@ -69,21 +72,22 @@ def train(
     records = round(len(training.states) * method.passes)
     epochs, steps = settings.epochs or default_epochs, math.ceil(records / batch_size)
     states = torch.tensor(training.states, device=device)
+    feed = make_feed(training.inputs, learner, device)
 
-    def step(rows: Ints, progress: float, random: np.random.Generator) -> Tensor:
-        inputs = torch.from_numpy(learner.collate([training.inputs[row] for row in rows], progress, random))
-        indices = torch.from_numpy(rows).to(device)
-        batch = Batch(learner.augment(inputs.to(device)), indices, states[indices], progress)
-        with mixed_precision(device):
-            loss = method.loss(network(batch.inputs), batch)
+    def step(rows: Tensor, progress: float, random: np.random.Generator) -> Tensor:
         trained.zero_grad()
-        torch.autograd.backward(loss)
-        method.after_backward(network)
+        losses = []
+        for member, its_method in pairs:
+            batch = Batch(learner.augment(feed(rows, random), progress), rows, states[rows], progress)
+            with mixed_precision(device):
+                losses.append(its_method.loss(member(batch.inputs), batch))
+            torch.autograd.backward(losses[-1])
+            its_method.after_backward(member)
         set_learning_rates(state.optimizers, progress + 0.5 / (epochs * steps))
         for optimizer in state.optimizers:
             optimizer.step()
         hooks.on_progress(progress)
-        return loss.detach()
+        return torch.stack(losses).detach().mean()
 
     for epoch in range(len(state.history), epochs):
         started = time.monotonic()
@@ -92,7 +96,7 @@ def train(
         network.train()
         # A method that leaves records out sees the others more often, so that it gets as many steps.
         order = np.concatenate([random.permutation(selected) for _ in range(0, records, len(selected))])
-        batches = enumerate(np.array_split(order[:records], steps))
+        batches = enumerate(torch.from_numpy(order[:records]).to(device).tensor_split(steps))
         loss = torch.stack(
             [step(rows, (epoch + done / steps) / epochs, random) for done, rows in batches]
         ).mean()
@@ -104,12 +108,14 @@ def train(
             )
         with mixed_precision(device):
             logits = blueprint.logits(network, validation.inputs)
-        ranking = ranking_metrics(validation.states, method.validate(logits, validation.states))
+        scores, *_ = [each.validate(logits, validation.states) for each in methods]
+        figures, *_ = [each.after_epoch(member) for member, each in pairs]
+        ranking = ranking_metrics(validation.states, scores)
         metrics: dict[str, Any] = {
             "epoch": epoch + 1,
             "epochs": epochs,
             "loss": loss.item(),
-            **method.after_epoch(network),
+            **figures,
         }
         metrics |= {f"val_{name}": value for name, value in ranking.items()}
         metrics["cpu_seconds"], cpu_started = round(time.process_time() - cpu_started, 2), time.process_time()
@@ -130,14 +136,13 @@ def train(
 
 def _build(
     blueprint: Blueprint, training: Examples, rules: Decoder, settings: TrainSettings
-) -> tuple[Network, Method]:
+) -> tuple[Ensemble, list[Method]]:
+    """Each member has a method of its own, so that they make different mistakes."""
     kind: type[Method] = resolve_name(f"ml.training.methods.{METHODS[settings.method].path}")
     network = blueprint.build(kind.head, training.states)
     contradictory = _contradictory(training, rules)
-    return network, kind(
-        Problem(training.states, contradictory, rules.exclusions(), settings.all_options, rules.labels),
-        network,
-    )
+    problem = Problem(training.states, contradictory, rules.exclusions(), settings.all_options, rules.labels)
+    return network, [kind(problem, member) for member in network.members]
 
 
 def _contradictory(examples: Examples, rules: Decoder) -> Flags:
@@ -150,5 +155,5 @@ def _best_epoch(history: Sequence[Mapping[str, Any]], method: Method) -> int:
     return int(max(reversed(acting or history), key=merit)["epoch"])
 
 
-def _weights(network: Network) -> dict[str, Tensor]:
+def _weights(network: Ensemble) -> dict[str, Tensor]:
     return {name: value.clone() for name, value in network.state_dict().items()}

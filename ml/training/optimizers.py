@@ -1,4 +1,4 @@
-"""AdamW, with Muon for the backbone's convolutions if a task wants it, on one rising and falling schedule."""
+"""AdamW, with Muon for the backbones if a task wants it, on one rising and falling schedule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,10 +55,18 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def build_optimizers(trained: nn.Module, backbone: nn.Module, settings: Optimisation) -> list[Optimizer]:
-    own = set(backbone.parameters())
+def build_optimizers(
+    trained: nn.Module, backbones: Sequence[nn.Module], settings: Optimisation
+) -> list[Optimizer]:
+    own = {weight for backbone in backbones for weight in backbone.parameters()}
     # As its authors advise, Muon leaves out the layer that reads the input.
-    filters = [weight for weight in backbone.parameters() if weight.ndim > 1 and settings.muon_rate][1:]
+    filters = [
+        weight
+        for backbone in backbones
+        for weight in [weight for weight in backbone.parameters() if weight.ndim > 1 and settings.muon_rate][
+            1:
+        ]
+    ]
     rest = [weight for weight in trained.parameters() if weight.requires_grad and weight not in set(filters)]
     groups = [
         {"params": weights, "lr": rate, "weight_decay": settings.weight_decay * decays}

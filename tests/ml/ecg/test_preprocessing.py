@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from ml.ecg.preprocessing import DEFAULT_SETTINGS, preprocess
 from ml.ecg.recording import Recording
+from ml.ecg.summary import WIDTH
 
 
 def tone(frequency_hz, rate_hz, duration_s=10):
@@ -13,7 +14,7 @@ def tone(frequency_hz, rate_hz, duration_s=10):
 
 def through(signal, rate_hz):
     return preprocess(Recording(np.tile(signal, (12, 1)).astype("f4"), rate_hz, "test"), DEFAULT_SETTINGS)[
-        0, 0
+        0, 0, WIDTH:
     ]
 
 

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from ml.ecg.recording import INDEPENDENT_ROWS
-from ml.ecg.timing import timing_channels
+from ml.ecg.timing import find_timing
 from tests.synthetic import synthetic_signal
 
 
 def channels(**heart):
-    return timing_channels(synthetic_signal(rate_hz=100, **heart)[INDEPENDENT_ROWS])
+    return find_timing(synthetic_signal(rate_hz=100, **heart)[INDEPENDENT_ROWS]).channels()
 
 
 @pytest.mark.parametrize("rate_bpm", [30, 58, 62, 100, 180])
@@ -22,4 +22,4 @@ def test_a_premature_beat_shows_where_it_is():
 
 
 def test_a_flat_strip_gives_numbers():
-    assert np.isfinite(timing_channels(np.zeros((8, 1000), np.float32))).all()
+    assert np.isfinite(find_timing(np.zeros((8, 1000), np.float32)).channels()).all()

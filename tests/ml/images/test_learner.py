@@ -53,7 +53,9 @@ def test_frozen_stages_stay_and_their_cached_features_give_what_the_whole_networ
     blueprint, examples, trained = fit(random_backbone(tmp_path, freeze=freeze), TrainSettings(epochs=2))
     whole, start = blueprint.whole(trained.network), blueprint.learner.pretrained(blueprint.network)
     assert {
-        name[0] for name, value in whole.backbone.state_dict().items() if not value.equal(start[name])
+        name[0]
+        for name, value in whole.members[0].backbone.state_dict().items()
+        if not value.equal(start[name])
     } == moved
     pixels = [blueprint.task.preprocess(sample, blueprint.preprocessing) for sample in PICTURES]
     assert blueprint.logits(whole, pixels) == pytest.approx(
@@ -87,7 +89,9 @@ def test_a_backbone_from_a_file_gives_timms_own_features(name, size, shape, tmp_
     reference = timm.create_model(name).eval()
     mean, deviation = (torch.tensor(reference.pretrained_cfg[key]) for key in ("mean", "std"))
     with torch.no_grad():
-        [features] = blueprint.build("linear", STATES).backbone[:2].eval()(torch.from_numpy(pixels))
+        [features] = (
+            blueprint.build("linear", STATES).members[0].backbone[:2].eval()(torch.from_numpy(pixels))
+        )
         assert features.shape == shape
         if name != "test_vit":  # whose positions are resampled to the size
             [expected] = reference.forward_features(
@@ -106,7 +110,7 @@ def test_the_ccmln_preset_is_the_papers(tmp_path):
     }
     blueprint = plan("voc", LABELS, None, random_backbone(tmp_path, preset="ccmln"))
     network = blueprint.build("addgcn", STATES)
-    [adam] = build_optimizers(network, network.backbone, blueprint.optimisation)
+    [adam] = build_optimizers(network, [network.members[0].backbone], blueprint.optimisation)
     set_learning_rates([adam], 0.99)
     assert {(group["lr"], group["weight_decay"]) for group in adam.param_groups} == {(5e-5, 0)}
     assert blueprint.learner.schedule(5011) == (128, 30)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from ml.ecg.summary import WIDTH
 from ml.errors import InputError
 from ml.rules.decoder import Decoder
 from ml.rules.language import parse
@@ -15,16 +16,18 @@ from ml.training.settings import TrainSettings
 
 LABELS = ("up", "down", "never")
 TASK = get_task("ecg")
-BLUEPRINT = Blueprint(TASK, LABELS, TASK.preprocessing, {"inputs": 11, "stem": 8, "blocks": [[8, 3, 2, 1]]})
+MEMBERS = [{"kind": kind, "stem": 8, "blocks": [[8, 3, 2, 1]]} for kind in ("strip", "beat")]
+BLUEPRINT = Blueprint(TASK, LABELS, TASK.preprocessing, {"members": MEMBERS})
 RULES = Decoder(parse("up -> not down"), LABELS)
 
 
-def examples(count, seed, contradictions=0):
+def examples(count, seed, contradictions=0, lengths=(250, 300)):
     """Noise of mixed lengths, shifted up or down."""
     random = np.random.default_rng(seed)
     up = np.arange(count) % 2
     inputs = [
-        (random.normal(size=(1, 11, random.choice([250, 300]))) + 2 * sign - 1).astype("f4") for sign in up
+        (random.normal(size=(1, 11, WIDTH + random.choice(lengths))) + 2 * sign - 1).astype("f4")
+        for sign in up
     ]
     states = np.column_stack([up, 1 - up, 0 * up]).astype(np.int8)
     states[:contradictions, :2] = 1
@@ -55,6 +58,25 @@ def test_every_method_learns_and_resumes_to_the_same_model(method):
 def test_robust_never_keeps_an_epoch_of_its_warm_up(monkeypatch):
     monkeypatch.setattr("ml.training.loop.merit", lambda epoch: -epoch["epoch"])
     assert (run("bce").best_epoch, run("robust").best_epoch) == (1, 2)
+
+
+def test_data_kept_on_the_device_gives_the_same_model(monkeypatch):
+    training = examples(96, 0, lengths=[400])
+    copied = run("bce", 2, training=training)
+    monkeypatch.setattr("ml.training.feeding.room_bytes", lambda device: 2**30)
+    monkeypatch.setattr("ml.training.feeding.COPIED_AT_ONCE", 40)
+    monkeypatch.setattr(type(BLUEPRINT.learner), "collate", None)
+    resident = run("bce", 2, training=training)
+    torch.testing.assert_close(resident.network.state_dict(), copied.network.state_dict(), rtol=0, atol=0)
+
+
+def test_each_member_learns_by_itself_and_the_model_is_their_mean():
+    network, test = run("bce").network, examples(20, 2, lengths=[300])
+    inputs = torch.from_numpy(np.concatenate(test.inputs))
+    own = [member(inputs).logits for member in network.members]
+    for logits in own:
+        assert logits[1::2, 0].min() > logits[::2, 0].max()
+    torch.testing.assert_close(network(inputs).logits, (own[0] + own[1]) / 2)
 
 
 def test_seeds_give_different_models():

@@ -11,6 +11,7 @@ import torch
 from scipy.special import expit
 
 from ml.datasets.local import open_local
+from ml.ecg.summary import WIDTH
 from ml.errors import InputError
 from ml.evaluation.evaluate import evaluate
 from ml.inference.batch import diagnose_dataset, format_results
@@ -60,7 +61,7 @@ def test_the_bundle_is_whole_and_the_model_has_learned(model):
 
 @pytest.mark.parametrize(("batch", "samples"), [(1, 1000), (3, 250), (2, 1237)])
 def test_onnx_agrees_with_torch_at_any_batch_and_length(model, batch, samples):
-    inputs = np.random.default_rng(0).normal(0, 0.3, (batch, 11, samples)).astype(np.float32)
+    inputs = np.random.default_rng(0).normal(0, 0.3, (batch, 11, WIDTH + samples)).astype(np.float32)
     probabilities, activation = open_session((model.folder / ONNX).read_bytes()).run(
         ["probabilities", "activation"], {"inputs": inputs}
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from ml.datasets.local import open_local
-from ml.ecg.learner import EcgLearner
+from ml.ecg.presets import PRESETS
 from ml.errors import InputError
 from ml.rules.builtin import built_in
 from ml.rules.decoder import Decoder
@@ -27,7 +27,8 @@ RULES = built_in("cardiology")
 
 @pytest.fixture(autouse=True)
 def tiny_network(monkeypatch):
-    monkeypatch.setattr(EcgLearner, "network", {**EcgLearner.network, "stem": 8, "blocks": [[8, 3, 2, 1]]})
+    tiny = {"kind": "strip", "stem": 8, "blocks": [[8, 3, 2, 1]]}
+    monkeypatch.setitem(PRESETS, "standard", PRESETS["standard"]._replace(members=[tiny]))
 
 
 @pytest.fixture(scope="module")
