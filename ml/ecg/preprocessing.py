@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import fft, linalg
 
-from ml.arrays import Floats
+from ml.arrays import Floats, Ints
 from ml.ecg.recording import INDEPENDENT_LEADS, LEADS, Recording
 from ml.ecg.segments import windows
 from ml.ecg.summary import summarise
@@ -39,18 +39,30 @@ def _describe(signal_mv: Floats, with_strip: bool) -> Floats:
 
 def resample(recording: Recording, settings: Mapping[str, Any]) -> Floats:
     """`[leads, samples]`, low-passed and resampled in one cosine transform, which shifts no phase."""
+    rates_hz, low_pass_hz = (recording.rate_hz, settings["rate_hz"]), tuple(settings["low_pass_hz"])
+    mirror, gains, length = _resampling(recording.signal_mv.shape[1], *rates_hz, low_pass_hz)
     signal_mv = recording.signal_mv[[LEADS.index(lead) for lead in settings["leads"]]]
-    ratio, steps = recording.rate_hz / settings["rate_hz"], signal_mv.shape[1] - 1
+    mirrored = np.concatenate([signal_mv, signal_mv[:, mirror]], axis=1)
+    mirrored -= signal_mv[:, :1]
+    spectrum = fft.dct(mirrored, type=1, norm="forward", overwrite_x=True)[:, : len(gains)]
+    spectrum *= gains
+    return np.asarray(fft.idct(spectrum, type=1, norm="forward")[:, :length], np.float32)
+
+
+@lru_cache(maxsize=4)
+def _resampling(
+    samples: int, from_hz: float, to_hz: float, low_pass_hz: tuple[float, float]
+) -> tuple[Ints, Floats, int]:
+    """The samples to append, the gain of each frequency that is kept, and the length of the result."""
+    ratio, steps = from_hz / to_hz, samples - 1
     # The transform lines up the first and the last samples, so mirror the strip out to where both rates meet.
     candidates = np.ceil(steps / ratio) + np.arange(100)
     steps_out = int(candidates[np.abs(candidates * ratio - np.rint(candidates * ratio)).round(6).argmin()])
     steps_in = round(steps_out * ratio)
-    mirrored = np.pad(signal_mv - signal_mv[:, :1], ((0, 0), (0, steps_in - steps)), mode="reflect")
-    spectrum = fft.dct(mirrored, type=1, norm="forward")[:, : steps_out + 1]
-    frequencies_hz = np.arange(spectrum.shape[1]) * recording.rate_hz / (2 * steps_in)
-    spectrum *= np.sin(np.interp(frequencies_hz, settings["low_pass_hz"], [np.pi / 2, 0])) ** 2
-    resampled = fft.idct(spectrum, type=1, norm="forward")
-    return np.asarray(resampled[:, : int(steps / ratio + 1e-6) + 1], np.float32)
+    mirror = np.pad(np.arange(samples), (0, steps_in - steps), mode="reflect")[samples:].copy()
+    frequencies_hz = np.arange(min(steps_in, steps_out) + 1) * from_hz / (2 * steps_in)
+    gains = np.sin(np.interp(frequencies_hz, low_pass_hz, [np.pi / 2, 0])) ** 2
+    return mirror, gains, int(steps / ratio + 1e-6) + 1
 
 
 def remove_wander(signal_mv: Floats, cycles_per_sample: float) -> Floats:
