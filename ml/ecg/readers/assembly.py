@@ -34,6 +34,7 @@ from ml.tasks import Hints
 
 RATE_TOLERANCE = 0.002
 """Rates this close are one rate: 600 Hz is stored as 1667 µs a sample, which is 599.88 Hz."""
+MAX_OFFSET_S = 1e12
 MAX_MV = 1e12
 """Far beyond any wrong unit, and small enough to square in single precision."""
 
@@ -143,6 +144,8 @@ def _signal_mv(
     leads: dict[str, Channel], rate_hz: float, hints: Hints
 ) -> tuple[NDArray[np.float32], list[Notice]]:
     """`[12, samples]`, NaN wherever the file has no sample."""
+    if not all(abs(channel.start_s) < MAX_OFFSET_S for channel in leads.values()):
+        raise corrupt("A lead's start time is impossible.")
     first_s = min(channel.start_s for channel in leads.values())
     starts = {lead: round((channel.start_s - first_s) * rate_hz) for lead, channel in leads.items()}
     samples = max(starts[lead] + len(channel.values) for lead, channel in leads.items())

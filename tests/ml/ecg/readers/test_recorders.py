@@ -99,3 +99,9 @@ def test_no_copy_of_the_file_is_left(tmp_path, monkeypatch):
     with pytest.raises(InputError):
         read_file((name, content[:-20]))
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("offset_ms", ["inf", "nan", "1e308"])
+def test_an_impossible_start_time_is_damage(offset_ms):
+    with pytest.raises(InputError, match="start time is impossible"):
+        read_file(muse(offsets_ms=[offset_ms] + [0] * 11))
