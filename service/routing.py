@@ -24,6 +24,11 @@ def allow(*roles: Role, body_mib: int = 1) -> dict[str, Any]:
     return {"security": [{SECURITY_SCHEME: []}], "x-roles": allowed, "x-max-body-mib": body_mib}
 
 
+def answers_in(*media_types: str) -> dict[int | str, dict[str, Any]]:
+    """The `responses` of a route that gives a file in one of several formats."""
+    return {200: {"content": {media_type: {} for media_type in media_types}}}
+
+
 class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         if not self.openapi_extra or "x-roles" not in self.openapi_extra:

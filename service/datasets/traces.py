@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from io import BytesIO
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Query, Request, Response
 
@@ -13,10 +13,9 @@ from ml.errors import InputError
 from ml.inference.diagnosis import diagnose
 from service.datasets.operations import get_dataset
 from service.datasets.records import get_record
-from service.routing import TheBackend, allow, api_router
+from service.routing import TheBackend, allow, answers_in, api_router
 
 SVG, JPEG = MEDIA_TYPES["svg"], "image/jpeg"
-AN_IMAGE: dict[int | str, dict[str, Any]] = {200: {"content": {SVG: {}, JPEG: {}}}}
 
 router = api_router("/datasets", "datasets")
 
@@ -24,7 +23,7 @@ router = api_router("/datasets", "datasets")
 @router.get(
     "/{id}/traces/{name:path}",
     response_class=Response,
-    responses=AN_IMAGE,
+    responses=answers_in(SVG, JPEG),
     openapi_extra=allow("train", "rules"),
 )
 def get_trace(

@@ -2,14 +2,19 @@ from fastapi import Response
 
 from service.errors import NotFound
 from service.jobs.operations import get_job, kept_key
-from service.routing import TheBackend, allow, api_router
+from service.routing import TheBackend, allow, answers_in, api_router
 
 MEDIA_TYPES = {"md": "text/markdown", "csv": "text/csv", "png": "image/png"}
 
 router = api_router("/experiments", "experiments")
 
 
-@router.get("/{id}/{name}", response_class=Response, openapi_extra=allow("train"))
+@router.get(
+    "/{id}/{name}",
+    response_class=Response,
+    responses=answers_in(*MEDIA_TYPES.values()),
+    openapi_extra=allow("train"),
+)
 def download_experiment_file(id: str, name: str, backend: TheBackend) -> Response:
     """A table or plot that an `experiment` job's result lists under `files`."""
     with backend.database.read() as session:

@@ -13,7 +13,7 @@ from service.jobs.schemas import JobView, LogLineView, WorkerView
 from service.jobs.tables import Job, LogLine, Status, Worker
 from service.jobs.views import job_viewer, view_job
 from service.jobs.workers import live_workers, training_extra
-from service.routing import Author, TheBackend, allow, api_router
+from service.routing import Author, TheBackend, allow, answers_in, api_router
 from service.schemas import Page, Paging, Text
 
 MEDIA_TYPES = {"jsonl": "application/jsonl", "csv": "text/csv"}
@@ -77,7 +77,12 @@ def cancel_job(id: str, backend: TheBackend) -> JobView:
         return JobView.model_validate(operations.cancel(backend, session, id))
 
 
-@router.get("/{id}/results", response_class=StreamingResponse, openapi_extra=allow("train"))
+@router.get(
+    "/{id}/results",
+    response_class=StreamingResponse,
+    responses=answers_in(*MEDIA_TYPES.values()),
+    openapi_extra=allow("train"),
+)
 def download_results(
     id: str, backend: TheBackend, format: Literal["jsonl", "csv"] = "jsonl"
 ) -> StreamingResponse:

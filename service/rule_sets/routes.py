@@ -8,7 +8,7 @@ from ml.rules.diff import Diff
 from ml.rules.document import to_document
 from ml.rules.language import parse
 from ml.rules.suggestions import Suggestions
-from service.routing import Author, TheBackend, allow, api_router
+from service.routing import Author, TheBackend, allow, answers_in, api_router
 from service.rule_sets import operations, previews
 from service.rule_sets.schemas import (
     CheckView,
@@ -85,7 +85,12 @@ def get_rule_set(reference: str, backend: TheBackend, response: Response) -> Rul
         return _tagged(session, versions.resolve(session, RuleSetVersion, reference), response)
 
 
-@router.get("/{reference}/export", response_class=Response, openapi_extra=allow())
+@router.get(
+    "/{reference}/export",
+    response_class=Response,
+    responses=answers_in("text/plain", "application/json"),
+    openapi_extra=allow(),
+)
 def export_rule_set(
     reference: str, backend: TheBackend, format: Literal["text", "json"] = "text"
 ) -> Response:
