@@ -1,16 +1,12 @@
 """How much one API process takes on. What is past a limit is refused at once, and never queued."""
 
 import asyncio
-import resource
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 from fastapi import Request
-from starlette.formparsers import MultiPartParser
 from starlette.types import Message
 
 from service.errors import RequestTimeout, TooLarge, TooMany, Unavailable
@@ -20,18 +16,8 @@ MIB = 2**20
 MEMORY_MIB = 512
 """For the bodies being read or worked on. The first MiB of each is free, so small calls always pass."""
 BODY_PAUSE_S = 60
-OPEN_FILES = 2**16
 SHORT_FIELDS = 16 * 2**10
 """Bytes of a form's text field, where the call's own limit is too large to bound them in memory."""
-
-
-def spool_uploads_in(folder: Path) -> None:
-    """Each uploaded file waits there, nameless, until its request is whole. For the whole process."""
-    tempfile.tempdir = str(folder)
-    MultiPartParser.spool_max_size = 4096  # the default would keep thousands of small files in memory
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, OPEN_FILES)), hard))
 
 
 class Admission:

@@ -4,6 +4,7 @@ import gc
 import shlex
 import signal
 import socket
+import tempfile
 from contextlib import closing, nullcontext, suppress
 
 import uvicorn
@@ -15,7 +16,6 @@ from service.auth.operations import admin_key_ids, issue_key, issue_trial_key
 from service.auth.schemas import NewKey
 from service.backend import Backend
 from service.jobs.sweeper import sweeping
-from service.limits import spool_uploads_in
 from service.logs import log_to_stderr
 from service.settings import Settings
 from service.startup import prepare
@@ -32,7 +32,8 @@ def run_server(settings: Settings, host: str, port: int, with_worker: bool) -> N
     # Closing the last connection folds SQLite's log, which still has deleted rows, into the database file.
     with suppress(KeyboardInterrupt), _bind(host, port) as listener, closing(Backend(settings)) as backend:
         prepare(backend)
-        spool_uploads_in(backend.cache_dir)  # the system's temporary folder is no place for patients' files
+        # Uploads wait in nameless temporary files, and the system's folder is no place for them.
+        tempfile.tempdir = str(backend.cache_dir)
         with supervised_worker(settings) if with_worker else nullcontext(), sweeping(backend):
             app = create_app(backend)
             warm_up(app)

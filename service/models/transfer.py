@@ -49,7 +49,7 @@ class NewModel(Body):
 @router.post(
     "",
     status_code=201,
-    form_limits={"max_part_size": SHORT_FIELDS},
+    form_limits={"max_files": 1, "max_part_size": SHORT_FIELDS},
     openapi_extra=allow("train", body_mib=MAX_BUNDLE_MIB),
 )
 def upload_bundle(

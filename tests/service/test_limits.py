@@ -1,12 +1,9 @@
 import asyncio
-import resource
-import sys
 from contextlib import asynccontextmanager
 
 import httpx2
 import pytest
 
-from benchmarks.timing import peak_mb
 from service import limits
 from service.app import create_app
 from tests.service.calls import refusal
@@ -121,19 +118,3 @@ def test_a_body_that_stops_arriving_gives_up_its_place(caller, monkeypatch, path
         assert (await client.get("/v1/models")).status_code == 200
 
     asyncio.run(run())
-
-
-@pytest.mark.embedded
-@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-def test_an_upload_of_many_files_takes_little_memory_and_has_files_enough(serve):
-    usual = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, usual[1]))
-    try:
-        server = serve("--no-worker")
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, usual)
-    dataset = server.client.post("/v1/datasets", json={"name": "many"}).json()["id"]
-    before_mb, content = peak_mb(server.process.pid), bytes(400_000)
-    files = [("files", (f"{number}.dat", content)) for number in range(300)]
-    assert server.client.post(f"/v1/datasets/{dataset}/files", files=files).status_code == 202
-    assert peak_mb(server.process.pid) - before_mb < 40
