@@ -3,7 +3,10 @@
 import shutil
 from pathlib import Path
 
+from sqlalchemy import update
+
 from service.backups.layout import stored_tables
+from service.jobs.tables import Job
 from tests.synthetic import write_dataset, write_wfdb
 
 
@@ -34,6 +37,12 @@ def everything_stored(backend):
     files = [key.encode() + backend.blobs.read(key) for key in backend.blobs.keys("")]
     local = [path.read_bytes() for path in backend.settings.data_dir.rglob("*") if path.is_file()]
     return b"\n".join([*values, *files, *local])
+
+
+def skip_pause(backend):
+    """Lets every job that waits for another attempt have it now."""
+    with backend.database.write() as session:
+        session.execute(update(Job).values(not_before=None))
 
 
 def refusal(response):

@@ -7,16 +7,16 @@ import pytest
 from service.datasets import tasks
 from service.datasets.operations import open_dataset, open_label_set, select_data
 from service.jobs.runner import run_job
+from tests.service.calls import everything_stored, skip_pause
 from tests.synthetic import write_dataset
 
 
 def stored(backend):
-    paths = (backend.settings.data_dir / "files").rglob("*")
-    return [path for path in paths if path.is_file() and "bundles" not in path.parts]
+    return [key for key in backend.blobs.keys("") if not key.startswith("bundles/")]
 
 
 def signal_bytes(backend):
-    return sum(path.stat().st_size for path in stored(backend) if path.suffix == ".shard")
+    return sum(len(backend.blobs.read(key)) for key in stored(backend) if key.endswith(".shard"))
 
 
 def select(backend, dataset, labelled=False):
@@ -42,8 +42,7 @@ def test_an_archive_is_imported_and_only_its_signals_are_kept(client, backend, d
     assert report["files"]["label_tables"]["items"] == ["labels.csv"]
     assert names(client, dataset) == ["ward/a", "ward/b"]
     assert client.get(dataset).json()["recordings"] == 2
-    everything = [path for path in backend.settings.data_dir.rglob("*") if path.is_file()]
-    assert not any(b"Jane Roe" in path.read_bytes() for path in everything)
+    assert b"Jane Roe" not in everything_stored(backend)
 
 
 def test_a_failed_or_cancelled_import_leaves_no_file(client, backend, dataset, upload, wfdb):
@@ -81,6 +80,7 @@ def test_an_import_that_is_retried_adds_each_record_once(client, backend, datase
         patch.setattr(tasks, "refresh_embedded", lose_the_database)
         run_job(backend, job["id"])
     assert names(client, dataset) == []
+    skip_pause(backend)
     for _ in range(2):
         run_job(backend, job["id"])
     assert names(client, dataset) == ["a"]
@@ -157,7 +157,7 @@ def test_deleting_a_recording_removes_its_signal_and_its_labels(client, backend,
     assert client.delete(f"{dataset}/recordings/x/b").status_code == 204
     after = open_dataset(backend, select(backend, dataset))
     assert [sample.signal_mv.tobytes() for sample in after.samples()] == [signals[0], signals[2]]
-    assert not any(signals[1] in path.read_bytes() for path in stored(backend))
+    assert not any(signals[1] in backend.blobs.read(key) for key in stored(backend))
     assert client.get(f"{dataset}/label-sets/embedded").json()["labels"] == ["AF"]
     assert "x/b" not in client.get(f"{dataset}/label-sets/labels/export").text
     assert client.delete(f"{dataset}/recordings/x/b").status_code == 404

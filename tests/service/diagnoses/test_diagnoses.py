@@ -7,7 +7,7 @@ from fastapi.testclient import TestClient
 from ecgdx.local import load_model
 from ml.ecg.recording import LEADS
 from service.app import create_app
-from tests.service.calls import refusal, wfdb_files
+from tests.service.calls import everything_stored, refusal, wfdb_files
 from tests.synthetic import synthetic_signal
 
 
@@ -44,13 +44,13 @@ def test_nothing_is_stored_unless_it_is_asked_for(client, recording):
     assert client.get("/v1/diagnoses").json()["items"] == []
 
 
-def test_no_part_of_an_upload_reaches_the_disk(client, settings, tmp_path, monkeypatch):
+def test_no_part_of_an_upload_reaches_the_disk(client, backend, tmp_path, monkeypatch):
     files = wfdb_files(tmp_path, synthetic_signal(duration_s=100), ["Name: Jane Doe", "ID: 4711-JD"])
     post(client, files)  # fetches the bundle
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
     assert len(files[1][1][1]) > 2**20
     assert post(client, files, keep="true").status_code == 200
-    stored = b"".join(path.read_bytes() for path in settings.data_dir.rglob("*") if path.is_file())
+    stored = everything_stored(backend)
     assert b"Jane Doe" not in stored
     assert b"4711-JD" not in stored
 

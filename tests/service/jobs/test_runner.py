@@ -20,7 +20,7 @@ from service.jobs.sweeper import sweep
 from service.jobs.tables import Job, Staging
 from service.versions.tables import Head
 from service.worker import Shift
-from tests.service.calls import refusal
+from tests.service.calls import refusal, skip_pause
 from tests.service.processes import until
 
 
@@ -54,11 +54,6 @@ def rows_made(backend):
 def messages(backend):
     with backend.broker.celery.connection() as connection, connection.channel() as channel:
         return channel.queue_purge("cpu")
-
-
-def skip_pause(backend):
-    with backend.database.write() as session:
-        session.execute(update(Job).values(not_before=None))
 
 
 def make(context, name="output"):
