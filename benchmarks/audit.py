@@ -1,6 +1,6 @@
 """The audit against cleanlab, on the same out-of-fold predictions of PTB-XL with injected errors.
 
-    python benchmarks/audit.py PTB_XL_FOLDER PREDICTIONS_FOLDER
+    python -m benchmarks.audit PTB_XL_FOLDER PREDICTIONS_FOLDER
 
 Predictions are kept in the second folder, so that a rerun only ranks.
 """
@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 from cleanlab.multilabel_classification.rank import get_label_quality_scores
-from ptb_xl import RULES, YIELDING_LABEL, open_snomed
 from scipy.special import expit
 from sklearn.metrics import average_precision_score
 
+from benchmarks.ptb_xl import RULES, YIELDING_LABEL, open_snomed
 from ml.arrays import ABSENT, PRESENT, Flags, Floats, States
 from ml.audit.corrections import accept
 from ml.audit.entries import rank_records
@@ -54,7 +54,10 @@ def judge(scores: Floats, wrong: Flags) -> str:
 
 
 def compare(dataset: Dataset, label_set: LabelSet, workdir: Path, arguments: argparse.Namespace) -> None:
-    settings, rule_set = AuditSettings(epochs=arguments.epochs), built_in(RULES)
+    settings, rule_set = (
+        AuditSettings(epochs=arguments.epochs, task_options={"preset": "quick"}),
+        built_in(RULES),
+    )
     blueprint = plan_audit(dataset, label_set, settings)
     write_corpus(dataset, label_set, blueprint, workdir, lambda fraction: None)
     corpus = read_corpus(workdir)
@@ -84,7 +87,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("predictions", type=Path)
     parser.add_argument("--noise", nargs="+", default=NOISES)
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=10)
     parser.add_argument("--processes", type=int)
     arguments = parser.parse_args()
     arguments.predictions.mkdir(parents=True, exist_ok=True)

@@ -26,7 +26,7 @@ class Preset(NamedTuple):
 PRESETS = {
     "quick": Preset([PATCHES], 256, 10, 0.6),
     "standard": Preset([STRIP, BEAT], 128, 12, 0.15),
-    "best": Preset([STRIP, BEAT] * 3, 128, 15, 0.15),
+    "best": Preset([STRIP, BEAT] * 3, 128, 15, 0.25),
 }
 
 

@@ -25,7 +25,7 @@ from ml.training.heads import Ensemble
 from ml.training.hooks import Hooks
 from ml.training.methods import METHODS
 from ml.training.methods.bce import Batch, Method, Problem
-from ml.training.optimizers import build_optimizers, set_learning_rates
+from ml.training.optimizers import build_optimizers, set_rates
 from ml.training.settings import TrainSettings
 
 
@@ -83,14 +83,14 @@ def train(
                 losses.append(its_method.loss(member(batch.inputs), batch))
             torch.autograd.backward(losses[-1])
             its_method.after_backward(member)
-        set_learning_rates(state.optimizers, progress + 0.5 / (epochs * steps))
+        set_rates(state.optimizers, progress + 0.5 / (epochs * steps), decay)
         for optimizer in state.optimizers:
             optimizer.step()
         hooks.on_progress(progress)
         return torch.stack(losses).detach().mean()
 
     for epoch in range(len(state.history), epochs):
-        started = time.monotonic()
+        started, decay = time.monotonic(), method.decay()
         random = np.random.default_rng([settings.seed, epoch])
         torch.manual_seed(random.integers(2**63))
         network.train()

@@ -79,12 +79,14 @@ def build_optimizers(
         optimizers.append(Muon(filters, settings.muon_rate, settings.weight_decay))
     for optimizer in optimizers:
         for group in optimizer.param_groups:
-            group.update(peak=group["lr"], constant=settings.constant)
+            group.update(peak=group["lr"], decay=group["weight_decay"], constant=settings.constant)
     return optimizers
 
 
-def set_learning_rates(optimizers: Sequence[Optimizer], progress: float) -> None:
+def set_rates(optimizers: Sequence[Optimizer], progress: float, decay: float) -> None:
+    """The learning rates for this point of the run, and `decay` times the usual weight decay."""
     scale = min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
     for optimizer in optimizers:
         for group in optimizer.param_groups:
             group["lr"] = group["peak"] * (1 if group["constant"] else scale)
+            group["weight_decay"] = group["decay"] * decay

@@ -60,6 +60,10 @@ class Method(nn.Module):
         """The records to train on."""
         return np.arange(len(self.problem.states))
 
+    def decay(self) -> float:
+        """What the task's weight decay is multiplied by in the next epoch."""
+        return 1
+
     def loss(self, output: Output, batch: Batch) -> Tensor:
         return cross_entropy(output.logits, batch.states).mean()
 

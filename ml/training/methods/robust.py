@@ -13,6 +13,10 @@ from ml.training.channel import Channel, lost_share
 from ml.training.heads import Network, Output
 from ml.training.methods.bce import Batch, Method, Problem, cross_entropy
 
+LEAST_UPDATE = 0.15
+"""Of an opinion. One that followed the network closely would learn a wrong label by heart with it."""
+DECAY_PER_LOST_SHARE = 2
+
 
 class Robust(Method):
     passes = 2.5
@@ -20,16 +24,23 @@ class Robust(Method):
     contradictory: Tensor
     opinions: Tensor
     """`[records, labels]`: a running mean of the network's logits, steadier than those of one crop."""
+    visits: Tensor
 
     def __init__(self, problem: Problem, network: Network) -> None:
         super().__init__(problem, network)
         self.channel = Channel(torch.from_numpy(problem.exclusions))
         self.register_buffer("contradictory", torch.from_numpy(problem.contradictory), persistent=False)
         self.register_buffer("opinions", network.head.bias.detach().repeat(len(problem.states), 1))
+        self.register_buffer("visits", torch.zeros(len(problem.states), 1))
+
+    def decay(self) -> float:
+        return 1 + DECAY_PER_LOST_SHARE * float(self.channel.rate)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
         with torch.no_grad():
-            logits = self.opinions[batch.indices] = (self.opinions[batch.indices] + output.logits) / 2
+            self.visits[batch.indices] += 1
+            update = (2 / (self.visits[batch.indices] + 2)).clamp(min=LEAST_UPDATE)
+            logits = self.opinions[batch.indices] = self.opinions[batch.indices].lerp(output.logits, update)
             evidence = logits, batch.states, self.contradictory[batch.indices]
             belief = self.channel.infer(*evidence)
             if batch.progress > self.warm_up / 2:

@@ -14,7 +14,7 @@ from ml.training.examples import Examples
 from ml.training.hooks import Hooks
 from ml.training.loop import train
 from ml.training.methods import METHODS
-from ml.training.optimizers import build_optimizers, set_learning_rates
+from ml.training.optimizers import build_optimizers, set_rates
 from ml.training.pipeline import plan, train_bundle
 from ml.training.settings import TrainSettings
 from tests.pictures import COLOURS, labels_of, needs_timm, picture, random_backbone, write_voc
@@ -111,7 +111,7 @@ def test_the_ccmln_preset_is_the_papers(tmp_path):
     blueprint = plan("voc", LABELS, None, random_backbone(tmp_path, preset="ccmln"))
     network = blueprint.build("addgcn", STATES)
     [adam] = build_optimizers(network, [network.members[0].backbone], blueprint.optimisation)
-    set_learning_rates([adam], 0.99)
+    set_rates([adam], 0.99, 1)
     assert {(group["lr"], group["weight_decay"]) for group in adam.param_groups} == {(5e-5, 0)}
     assert blueprint.learner.schedule(5011) == (128, 30)
     assert next(blueprint.inputs(PICTURES)).dtype == np.uint8
