@@ -55,13 +55,17 @@ def load(server: Server, folder: Path) -> tuple[str, str]:
             f"/v1/datasets/{dataset}/label-sets", files=table, data={"label_column": "snomed"}
         ).raise_for_status()
     audit = first("/v1/jobs", kind="audit", status="succeeded")
-    return dataset, audit or run("/v1/jobs", kind="audit", dataset=dataset, folds=2, epochs=1)
+    quick = {"folds": 2, "epochs": 1, "task_options": {"preset": "quick"}}
+    return dataset, audit or run("/v1/jobs", kind="audit", dataset=dataset, **quick)
 
 
 def main(folder: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     with redirect_stdout(sys.stderr), Server(work, ECGDX_IMPORT_ROOTS=str(folder)) as server:
         dataset, audit = load(server, folder)
+        # WORK may be from before this release's starter.
+        newest = server.client.get("/v1/models/starter/versions").json()["items"][0]["version"]
+        server.client.put("/v1/models/starter/active", json={"version": newest}).raise_for_status()
     pages = {
         "Diagnose": "/diagnose",
         "Rules, with the grid": "/rules/cardiology",
@@ -76,7 +80,7 @@ def main(folder: Path, work: Path) -> None:
         "A job": f"/jobs/{audit}",
         "Models": "/models",
         "A model, with its curves": "/models/starter",
-        "Two models compared": "/models/starter/beside/starter@1",
+        "Two models compared": "/models/starter/beside/starter",
         "Keys": "/keys",
         "Audit trail": "/trail",
     }

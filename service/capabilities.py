@@ -3,6 +3,7 @@
 from fastapi import Response
 from pydantic import Field
 
+from ml.ecg.presets import PRESETS
 from ml.evaluation.titles import TITLES
 from ml.tasks import TASKS, get_task
 from ml.training.methods import DEFAULT_METHOD, METHODS
@@ -23,16 +24,18 @@ class Capabilities(View):
     tasks: dict[str, str] = Field(description="What each takes.")
     methods: dict[str, MethodView]
     default_method: str
+    ecg_presets: list[str] = Field(description="From the quickest to train to the best.")
     metrics: dict[str, str] = Field(description="What each figure is called.")
 
 
 @router.get("/capabilities", openapi_extra=allow())
 def get_capabilities() -> Capabilities:
-    """The task types, the training methods and the metrics."""
+    """The task types, the training methods and presets, and the metrics."""
     return Capabilities(
         tasks={name: get_task(name).takes for name in TASKS},
         methods={name: MethodView.model_validate(entry) for name, entry in METHODS.items()},
         default_method=DEFAULT_METHOD,
+        ecg_presets=list(PRESETS),
         metrics=TITLES,
     )
 

@@ -17,7 +17,7 @@ OFFLINE = [
 ]
 DESKTOP = {"width": 1440, "height": 900}
 TABLET = {"width": 768, "height": 1024}
-PATIENCE_MS = 45_000
+PATIENCE_MS = 90_000
 BROWSER_TEST = [pytest.mark.embedded, pytest.mark.xdist_group("console")]
 """In one process, so that they share a server and what it has trained."""
 

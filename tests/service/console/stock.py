@@ -51,11 +51,13 @@ def stock(server, folder):
         data = {"dataset": dataset} | ({} if kind == "predict" else {"label_set": label_set})
         jobs[kind] = finished(post("/jobs", json={"kind": kind, **data, **request}))
 
-    run("train", name="marked", epochs=3, note=MARKUP)
-    # So low that the label is a finding of every recording.
-    post("/models/marked/operating-points", json={"labels": {MARKUP: {"threshold": 1e-9}}, "note": MARKUP})
-    run("audit", folds=2, epochs=2)
-    run("experiment", methods=["bce", "dost"], epochs=2)
+    quick = {"epochs": 3, "task_options": {"preset": "quick"}}
+    run("train", name="marked", init="none", note=MARKUP, **quick)
+    # So low that the two clash in every recording.
+    thresholds = {label: {"threshold": 1e-9} for label in (MARKUP, "STach")}
+    post("/models/marked/operating-points", json={"labels": thresholds, "note": MARKUP})
+    run("audit", folds=2, **quick)
+    run("experiment", methods=["bce", "dost"], **quick)
     run("evaluate", model="marked")
     run("compare", model="marked@2")
     run("predict", model="marked@2")

@@ -2,7 +2,7 @@
 
 import { Problem, all, capabilities, post } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { checkbox, field, fields, form, input, number, select, submit } from "../../lib/forms.js";
+import { checkbox, field, fields, form, input, number, options, select, submit } from "../../lib/forms.js";
 import { empty, heading, linkButton } from "../../lib/parts.js";
 import { go, link, refresh, remember } from "../../lib/router.js";
 import { dataFields, modelField, ruleSetField } from "../choices.js";
@@ -44,8 +44,8 @@ function readOptions(text = "") {
   return Object.fromEntries(entries);
 }
 
-function toRequest(kind, { task_options: taskOptions, ...given }) {
-  const request = { kind, task_options: taskOptions && readOptions(taskOptions) };
+function toRequest(kind, { task_options: taskOptions, preset, ...given }) {
+  const request = { kind, task_options: preset ? { preset } : taskOptions && readOptions(taskOptions) };
   for (const [name, value] of Object.entries(given)) {
     if (name.startsWith(OPTION)) (request.options ??= {})[name.slice(OPTION.length)] = Number(value);
     else request[name] = value;
@@ -65,7 +65,7 @@ function methodFields({ methods, default_method: first }) {
   const [own, advice] = [h("div.contents"), h("span")];
   const method = select("method", Object.keys(methods), first, { onchange: follow });
   function follow() {
-    const { options, rates } = methods[method.value];
+    const { options: tunable, rates } = methods[method.value];
     const control = (name, usual) =>
       typeof usual === "boolean"
         ? select(
@@ -83,7 +83,7 @@ function methodFields({ methods, default_method: first }) {
     );
     fill(
       own,
-      Object.entries(options).map(([name, usual]) => field(name, control(name, usual))),
+      Object.entries(tunable).map(([name, usual]) => field(name, control(name, usual))),
       rates.map((name) => field(name, number(OPTION + name, { min: 0, max: 1, required: true }))),
     );
   }
@@ -105,13 +105,19 @@ export async function newJobPage({ choices }) {
     taskOptions,
     "One name = value a line, such as backbone, weights, image_size, freeze or preset.",
   );
-  const changed = (dataset) => (pictures.hidden = taskOptions.disabled = dataset?.task === "ecg");
+  const preset = select("preset", [["", "Automatic"]]);
+  const ecgs = field("Preset", preset, "How much time to give the training, from the least to the most.");
+  function changed(dataset) {
+    pictures.hidden = taskOptions.disabled = dataset?.task === "ecg";
+    ecgs.hidden = preset.disabled = !pictures.hidden;
+  }
   const [offered, models, ruleSets, data] = await Promise.all([
     capabilities(),
     all("/models"),
     all("/rule-sets"),
     dataFields(choices, { labelled: kind !== "predict", changed }),
   ]);
+  preset.append(...options(offered.ecg_presets));
   const title = heading("New job", { within: ["Jobs", "#/jobs"] });
   if (!data.datasets.length)
     return [
@@ -200,7 +206,7 @@ export async function newJobPage({ choices }) {
     field("Kind of job", kinds, ABOUT[kind]),
     fields(data.fields, ruleSetField(ruleSets)),
     settings[kind](),
-    trains && pictures,
+    trains && [ecgs, pictures],
     h("div.actions", submit("Start the job")),
   );
   return [title, h("section.card.narrow", job)];

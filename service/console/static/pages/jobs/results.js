@@ -10,7 +10,7 @@ import { link } from "../../lib/router.js";
 import { column, table } from "../../lib/tables.js";
 import { remarks } from "../datasets/report.js";
 import { pairedView } from "../models/comparison.js";
-import { labelTable, metricTitle, overallTiles, reportNotes } from "../models/metrics.js";
+import { groupTable, labelTable, metricTitle, overallTiles, reportNotes } from "../models/metrics.js";
 
 const primary = (text, href) => linkButton(text, href, { class: "primary" });
 const file = (text, href) => linkButton(text, href, { download: "" });
@@ -30,7 +30,13 @@ const VIEWS = {
       report && [overallTiles(report, titles), reportNotes(report)],
     ];
   },
-  evaluate: ({ result }, titles) => [null, overallTiles(result, titles), reportNotes(result), labelTable(result)],
+  evaluate: ({ result }, titles) => [
+    null,
+    overallTiles(result, titles),
+    reportNotes(result),
+    labelTable(result),
+    groupTable(result),
+  ],
   compare: ({ result }, titles) => [
     primary(`Open ${result.model}`, link`/models/${result.model}`),
     pairedView(result, titles),

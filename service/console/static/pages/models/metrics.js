@@ -25,7 +25,27 @@ export function overallTiles(report, titles) {
     figure(report[name]),
     report.intervals?.[name] && h("small.below", report.intervals[name].map((end) => figure(end)).join(" to ")),
   ];
-  return tiles(HEADLINES.map((name) => [metricTitle(titles[name]), name in report && value(name)]));
+  const headlines = HEADLINES.map((name) => [metricTitle(titles[name]), name in report && value(name)]);
+  return tiles([...headlines, ["Calibration error", report.calibration_error != null && value("calibration_error")]]);
+}
+
+/** Each group is beside everyone on the same labels, since a group has enough positives of only some. */
+export function groupTable({ groups = {} }) {
+  const rows = Object.entries(groups).map(([name, group]) => ({ name, ...group }));
+  const beside = (title, metric) =>
+    numbers(
+      title,
+      (row) => row[metric],
+      (value, { everyone }) => [figure(value), h("small", `everyone ${figure(everyone[metric])}`)],
+    );
+  const columns = [
+    column("Group", (row) => capital(row.name)),
+    numbers("Records", (row) => row.records),
+    numbers("Labels scored", (row) => row.labels),
+    beside("Macro AUC", "macro_auc"),
+    beside("Macro F1", "macro_f1"),
+  ];
+  return rows.length > 0 && h("div.narrow", table("By sex and age", columns, rows));
 }
 
 export function reportNotes({

@@ -12,7 +12,7 @@ import { defaultBadges, defaultButton } from "../defaults.js";
 import { inactiveNote, stateBadge, versionsPanel } from "../versions.js";
 import { labelsOnlyIn } from "./comparison.js";
 import { labelCurves, trainingCurves } from "./curves.js";
-import { SPLITS, labelTable, overallTiles, reportNotes } from "./metrics.js";
+import { SPLITS, groupTable, labelTable, overallTiles, reportNotes } from "./metrics.js";
 import { changeThreshold } from "./threshold.js";
 
 export async function modelPage({ args: [asked], choices }) {
@@ -94,7 +94,7 @@ async function metrics(model, titles, label) {
   function draw() {
     const report = card.metrics[split.value];
     fill(overall, overallTiles(report, titles), reportNotes(report));
-    fill(labels, labelTable(report, card, curves.choose));
+    fill(labels, labelTable(report, card, curves.choose), groupTable(report));
   }
   draw();
   return [
