@@ -1,6 +1,6 @@
 """From a dataset and a label set to a bundle: prepare, train, calibrate, export, evaluate."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -19,13 +19,14 @@ from ml.inference.model import Model
 from ml.labels.label_set import LabelSet, Split
 from ml.rules.decoder import Decoder
 from ml.rules.formula import RuleSet
-from ml.tasks import Options, Sample, get_task, measurement_columns, require_extra
+from ml.tasks import Options, get_task, measurement_columns, require_extra
 from ml.training.blueprint import Blueprint, Parent
-from ml.training.examples import Examples, cache_inputs
+from ml.training.examples import Examples
 from ml.training.export import read_network, write_network
 from ml.training.hooks import Hooks
 from ml.training.learner import get_learner
 from ml.training.loop import train
+from ml.training.preparation import prepare_inputs, usable_rows
 from ml.training.provenance import fingerprints, hashes
 from ml.training.settings import TrainSettings, check_trainable
 
@@ -55,7 +56,10 @@ def train_bundle(
     )
     blueprint = plan(dataset.task, label_set.labels, init, settings.task_options)
     records = dataset.named(label_set.records)
-    usable = _usable_rows(records, label_set, split_records(dataset, label_set))
+    splits = split_records(dataset, label_set)
+    usable: dict[Split, list[int]] = {"train": [], "val": [], "test": []}
+    for row in usable_rows(records, label_set).tolist():
+        usable[splits[row]].append(row)
     training, validation = _prepare(dataset, records, label_set, usable, blueprint, workdir, stage(0, 0.05))
     rules = Decoder(rule_set, label_set.labels)
     trained = train(
@@ -144,29 +148,13 @@ def _prepare(
             "The import report lists what was left out.",
         )
     rows = sorted(usable["train"] + usable["val"])
-
-    def samples() -> Iterator[Sample]:
-        for done, sample in enumerate(dataset.samples(records[row] for row in rows)):
-            on_progress(done / len(rows))
-            yield sample
-
-    workdir.mkdir(parents=True, exist_ok=True)
-    inputs = dict(zip(rows, cache_inputs(blueprint.inputs(samples()), workdir / "inputs"), strict=True))
+    cached = prepare_inputs(
+        dataset, [records[row] for row in rows], blueprint, workdir / "inputs", on_progress
+    )
+    inputs = dict(zip(rows, cached, strict=True))
 
     def examples(rows: list[int]) -> Examples:
         measurements = measurement_columns([records[row].measurements for row in rows])
         return Examples([inputs[row] for row in rows], label_set.states[rows], measurements)
 
     return examples(usable["train"]), examples(usable["val"])
-
-
-def _usable_rows(
-    records: Sequence[Record], label_set: LabelSet, splits: Sequence[Split]
-) -> dict[Split, list[int]]:
-    """The label set's rows in each split, less those that are unfit or have nothing assessed."""
-    usable: dict[Split, list[int]] = {"train": [], "val": [], "test": []}
-    assessed = (label_set.states != NOT_ASSESSED).any(1)
-    for row, (record, split) in enumerate(zip(records, splits, strict=True)):
-        if assessed[row] and not record.refusal:
-            usable[split].append(row)
-    return usable

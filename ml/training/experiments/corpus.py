@@ -1,20 +1,21 @@
 """A label set's usable records, preprocessed once into a folder that any number of processes can map."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from ml.arrays import NOT_ASSESSED, Floats, Ints, States
+from ml.arrays import Ints, States
 from ml.datasets.dataset import Dataset
 from ml.datasets.splits import group_numbers, split_records
 from ml.errors import InputError
 from ml.labels.label_set import LabelSet
 from ml.tasks import MEASUREMENTS, measurement_columns
 from ml.training.blueprint import Blueprint
-from ml.training.examples import Examples, cache_inputs
+from ml.training.examples import Examples
+from ml.training.preparation import prepare_inputs, usable_rows
 
 INPUTS, INDEX = FILES = ("inputs", "index.npz")
 SPLITS = ("train", "val", "test")
@@ -61,21 +62,12 @@ def write_corpus(
     folder: Path,
     on_progress: Callable[[float], None],
 ) -> None:
-    """Unfit records, and those with nothing assessed, are left out."""
     records = dataset.named(label_set.records)
-    fit = [record.refusal is None for record in records]
-    rows = np.flatnonzero((label_set.states != NOT_ASSESSED).any(1) & fit)
+    rows = usable_rows(records, label_set)
     if not len(rows):
         raise InputError("too_few_records", "No labelled recording is usable. The import report says why.")
     records = [records[row] for row in rows]
-
-    def preprocessed() -> Iterator[Floats]:
-        for done, array in enumerate(blueprint.inputs(dataset.samples(records))):
-            on_progress(done / len(rows))
-            yield array
-
-    folder.mkdir(parents=True, exist_ok=True)
-    inputs = cache_inputs(preprocessed(), folder / INPUTS)
+    inputs = prepare_inputs(dataset, records, blueprint, folder / INPUTS, on_progress)
     np.savez(
         folder / INDEX,
         shapes=[array.shape for array in inputs],
