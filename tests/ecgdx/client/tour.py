@@ -93,7 +93,9 @@ def _models(client, folder):
 def _jobs(client, dataset, folder):
     jobs, audits = client.jobs, client.audits
     audit = jobs.submit("audit", dataset, folds=2, epochs=1)
-    experiment = jobs.submit("experiment", dataset, methods=["bce"], epochs=1)
+    experiment = jobs.submit(
+        "experiment", dataset, methods=["bce"], epochs=1, task_options={"preset": "quick"}
+    )
     predict = jobs.submit("predict", dataset)
     with pytest.raises(ecgdx.JobFailed, match="cancelled"):
         jobs.wait(jobs.cancel(jobs.train(dataset, "mine", method="dost").id))
