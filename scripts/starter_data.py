@@ -1,5 +1,6 @@
 """What the starter model learns from: PTB-XL, and recordings of the PhysioNet/CinC Challenges."""
 
+import csv
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from ml.datasets.dataset import Dataset
 from ml.datasets.local import open_local
 from ml.labels.label_set import LabelSet
 from ml.labels.options import LabelOptions
-from ml.tasks import Hints, measurement_columns
+from ml.tasks import Hints, Sex, measurement_columns
 
 Labelled = tuple[Dataset, LabelSet]
 
@@ -29,6 +30,7 @@ MEANS_OTHERWISE = {
 }
 """For each source, the labels that it does not use as PTB-XL does."""
 DOUBTFUL_GAIN = "4880/mV"
+SEXES: dict[str, Sex] = {"0": "male", "1": "female", "Male": "male", "Female": "female"}
 
 
 def open_ptb_xl(folder: Path, workdir: Path) -> Labelled:
@@ -38,7 +40,19 @@ def open_ptb_xl(folder: Path, workdir: Path) -> Labelled:
         table = folder / "labels.csv"
         options = LabelOptions(columns=("snomed", "superclass", "subclass", "rhythm", "form"))
     dataset, label_set, _ = open_local(folder / "records100", table, "ecg", Hints(), workdir, options)
-    return dataset, starter_labels(dataset, label_set)
+    return with_ages_and_sexes(dataset, table), starter_labels(dataset, label_set)
+
+
+def with_ages_and_sexes(dataset: Dataset, table: Path) -> Dataset:
+    """PTB-XL has them in its table, not in its headers. Only the report by group uses them."""
+    with table.open(encoding="utf-8") as file:
+        rows = {Path(row.get("record") or row["filename_lr"]).name: row for row in csv.DictReader(file)}
+    records = []
+    for record in dataset.records:
+        row = rows.get(Path(record.name).name, {})
+        age_years, sex = float(row.get("age") or -1), SEXES.get(row.get("sex", ""))
+        records.append(replace(record, age_years=age_years if age_years >= 0 else None, sex=sex))
+    return replace(dataset, records=records)
 
 
 def starter_labels(dataset: Dataset, given: LabelSet) -> LabelSet:

@@ -37,7 +37,8 @@ class LinearHead(Head):
 
     def forward(self, features: Tensor) -> Output:
         maps, peaks = self.maps(features).float(), self.peaks(features).float()
-        return Output(maps.mean(1) + peaks.amax(1) + self.bias, maps + peaks)
+        # Only the sum of `maps` is learned, so where it is high says little.
+        return Output(maps.mean(1) + peaks.amax(1) + self.bias, peaks)
 
 
 class CsraHead(Head):
