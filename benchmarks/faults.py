@@ -16,7 +16,7 @@ from tests.service.faults.sites import Site
 from tests.service.faults.trial import Trial
 from tests.service.processes import until
 
-EPOCHS = 50
+EPOCHS = 200
 TRAINING_ROUNDS = 2
 SET_UPS = ("production", "embedded")
 TARGETS = ("upload", "import", "training")

@@ -16,6 +16,7 @@ def test_probes_need_no_key(client):
     assert client.get("/health/ready").json() == {"status": "ready"}
 
 
+@pytest.mark.embedded
 def test_a_broken_database_is_a_503(client, backend):
     with backend.database.writer.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE heads RENAME TO gone")

@@ -158,7 +158,9 @@ class Trial:
 
     def train(self):
         request = {"kind": "train", "dataset": self.dataset, "name": "tried", "init": "none"}
-        return self._call("/v1/jobs", json=request | {"epochs": self.epochs})
+        return self._call(
+            "/v1/jobs", json=request | {"epochs": self.epochs, "task_options": {"preset": "quick"}}
+        )
 
 
 def _made_up_files():

@@ -66,7 +66,7 @@ def test_predictions_come_in_both_formats_and_go_with_their_dataset(
 
     assert client.delete(f"/v1/datasets/{dataset}").status_code == 204
     assert refusal(client.get(result["results"])) == (404, "no_results")
-    assert backend.blobs.names("outputs") == []
+    assert backend.blobs.keys("outputs") == []
 
 
 def test_a_failed_training_job_leaves_no_model(client, finish, dataset, backend):
@@ -78,4 +78,4 @@ def test_a_failed_training_job_leaves_no_model(client, finish, dataset, backend)
     job = finish(client.post("/v1/jobs", json=request))
     assert (job["status"], job["error"]["code"]) == ("failed", "too_few_records")
     assert refusal(client.get("/v1/models/mine")) == (404, "unknown_model")
-    assert job["id"] not in backend.blobs.names("outputs")
+    assert backend.blobs.keys(f"outputs/{job['id']}") == []

@@ -94,6 +94,7 @@ def test_a_deleted_recordings_shard_goes_even_if_the_process_dies_first(
 @pytest.mark.embedded
 def test_a_loss_that_is_no_number_fails_with_advice(client, finish, dataset):
     request = {"kind": "train", "dataset": dataset, "name": "mine", "init": "none", "epochs": 2}
+    request["task_options"] = {"preset": "quick"}
     error = finish(client.post("/v1/jobs", json=request | {"method": "apl", "options": {"alpha": 1e300}}))[
         "error"
     ]

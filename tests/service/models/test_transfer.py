@@ -50,7 +50,8 @@ def test_a_model_that_wants_too_much_memory_harms_only_its_own_process(client, b
     response = upload(client, FILES | {"model.onnx": model.SerializeToString()})
     assert refusal(response) == (422, "bad_bundle")
     assert "does not fit" in response.json()["detail"]
-    assert client.get("/v1/models").json()["total"] == len(backend.blobs.names("bundles")) == 1
+    bundles = {key.split("/")[1] for key in backend.blobs.keys("bundles")}
+    assert client.get("/v1/models").json()["total"] == len(bundles) == 1
 
 
 @pytest.mark.parametrize(

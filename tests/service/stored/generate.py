@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from fastapi.testclient import TestClient
 
-from ml.ecg.learner import EcgLearner
+from ml.ecg.presets import PRESETS
 from service.app import create_app
 from service.backend import Backend
 from service.backups.saving import back_up
@@ -26,11 +26,12 @@ from tests.synthetic import synthetic_signal
 
 RULES = "one-rate: SB -> not STach\n"
 # The real network's layers, each a few channels wide.
-NARROW = {
-    **EcgLearner.network,
-    "stem": 8,
-    "blocks": [[8, *rest] for _, *rest in EcgLearner.network["blocks"]],
-}
+NARROW = PRESETS["standard"]._replace(
+    members=[
+        member | {"stem": 8, "blocks": [[8, *rest] for _, *rest in member["blocks"]]}
+        for member in PRESETS["standard"].members
+    ]
+)
 
 
 def fill(backend, client, scratch):
@@ -53,7 +54,7 @@ def fill(backend, client, scratch):
         post("/v1/rule-sets", json={"name": "ward", "text": text})
     client.put("/v1/rule-sets/ward/active", json={"version": 2}).raise_for_status()
     job = {"dataset": dataset, "rule_set": "ward"}
-    finish(post("/v1/jobs", json=job | {"kind": "train", "name": "starter", "init": "none", "epochs": 30}))
+    finish(post("/v1/jobs", json=job | {"kind": "train", "name": "starter", "init": "none", "epochs": 10}))
     results = finish(post("/v1/jobs", json=job | {"kind": "predict"}))["result"]["results"]
     kept = post("/v1/diagnoses", files=wfdb_files(scratch, synthetic_signal()), data={"keep": "true"}).json()
     answers = ["/v1/datasets", "/v1/keys", "/v1/jobs?status=succeeded", f"/v1/diagnoses/{kept['id']}"]
@@ -78,7 +79,7 @@ def main():
         with closing(Backend(Settings(data_dir=data_dir, admin_key="made-up"))) as backend:
             prepare(backend)
             client = TestClient(create_app(backend), headers=bearer("made-up"))
-            with client, patch.object(EcgLearner, "network", NARROW):
+            with client, patch.dict(PRESETS, standard=NARROW):
                 expected = fill(backend, client, Path(scratch))
             back_up(backend, folder)
         shutil.copy(data_dir / "ecgdx.db", folder)
