@@ -93,9 +93,7 @@ def _join(context: JobContext, counts: list[Json]) -> Json:
                     if format == "csv" and index:
                         part.readline()
                     shutil.copyfileobj(part, whole, CHUNK_BYTES)
-    totals = {
-        name: sum((Counter(own[name]) for own in counts), Counter()) for name in ("refused", "findings")
-    }
-    return {"records": sum(own["records"] for own in counts)} | {
-        name: dict(total.most_common()) for name, total in totals.items()
-    }
+    joined: Json = {"records": sum(own["records"] for own in counts)}
+    for name in ("refused", "findings"):
+        joined[name] = dict(sum((Counter(own[name]) for own in counts), Counter[str]()).most_common())
+    return joined

@@ -3,7 +3,8 @@
 import hashlib
 import hmac
 from dataclasses import dataclass
-from typing import IO, Annotated
+from io import BufferedReader
+from typing import IO, Annotated, cast
 
 from fastapi import Header
 from sqlalchemy import select
@@ -42,7 +43,7 @@ def make_receipt(backend: Backend, key: str | None, author: str, *request: str |
 def _hash(part: str | IO[bytes]) -> bytes:
     if isinstance(part, str):
         return hashlib.sha256(part.encode(errors="surrogatepass")).digest()
-    digest = hashlib.file_digest(part, "sha256").digest()  # type: ignore[arg-type]
+    digest = hashlib.file_digest(cast(BufferedReader, part), "sha256").digest()
     part.seek(0)
     return digest
 
