@@ -63,9 +63,6 @@ def main(folder: Path, work: Path) -> None:
     work.mkdir(parents=True, exist_ok=True)
     with redirect_stdout(sys.stderr), Server(work, ECGDX_IMPORT_ROOTS=str(folder)) as server:
         dataset, audit = load(server, folder)
-        # WORK may be from before this release's starter.
-        newest = server.client.get("/v1/models/starter/versions").json()["items"][0]["version"]
-        server.client.put("/v1/models/starter/active", json={"version": newest}).raise_for_status()
     pages = {
         "Diagnose": "/diagnose",
         "Rules, with the grid": "/rules/cardiology",

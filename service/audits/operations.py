@@ -1,8 +1,8 @@
 """Reading an audit's entries, judging its corrections, and accepting them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -22,7 +22,8 @@ from service.errors import NotFound
 from service.jobs.operations import get_job, kept_key
 
 
-class Audit(NamedTuple):
+@dataclass(frozen=True)
+class Audit:
     id: str
     data: Selection
     index: Index

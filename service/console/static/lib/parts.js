@@ -49,13 +49,16 @@ export const tiles = pairs("dl.tiles");
 export const bar = (share, mark) =>
   h("span.bar", { "aria-hidden": true, "--share": share, "--mark": mark ?? 0, class: mark == null ? null : "marked" });
 
+/** A message of the API's, which puts commands and fields between backticks. */
+export const prose = (message) => message.split("`").map((part, index) => (index % 2 ? h("code", part) : part));
+
 export function failure(error) {
   if (error.name === "AbortError") return null;
   if (!(error instanceof Problem)) reportError(error);
   return h(
     "div.note.bad",
     { role: "alert" },
-    error instanceof Problem ? error.detail : `The console failed: ${error.message}`,
+    error instanceof Problem ? prose(error.detail) : `The console failed: ${error.message}`,
   );
 }
 

@@ -4,7 +4,7 @@ import { get, path, post } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { figure, moment, plain, words } from "../../lib/format.js";
 import { ask } from "../../lib/forms.js";
-import { button, card, facts, failure, heading, note } from "../../lib/parts.js";
+import { button, card, facts, failure, heading, note, prose } from "../../lib/parts.js";
 import { link, poll, refresh } from "../../lib/router.js";
 import { paged } from "../../lib/tables.js";
 import { trainingCurves } from "../models/curves.js";
@@ -88,7 +88,7 @@ export async function jobPage({ args: [id], signal }) {
       actions: isUnfinished(job) && !job.cancel_requested && button("Cancel the job", cancel),
     }),
     trouble,
-    job.error && note("bad", h("strong", "The job failed. "), job.error.detail),
+    job.error && note("bad", h("strong", "The job failed. "), prose(job.error.detail)),
     standing,
     result,
     curves,

@@ -2,7 +2,7 @@
 
 import { h } from "../../lib/dom.js";
 import { capital, duration, percent } from "../../lib/format.js";
-import { badge, note, progress } from "../../lib/parts.js";
+import { badge, note, progress, prose } from "../../lib/parts.js";
 
 const TONES = { running: "busy", succeeded: "good", failed: "bad" };
 export const KINDS = {
@@ -46,5 +46,5 @@ export const jobProgress = (job, doing) => [
     progress(doing, job.progress),
     h("span", percent(job.progress)),
   ),
-  job.waiting && note("warn", job.waiting.detail),
+  job.waiting && note("warn", prose(job.waiting.detail)),
 ];
