@@ -9,24 +9,21 @@ from ml.rules.formula import RuleSet
 from service.backend import Backend
 from service.defaults import DEFAULT_TASK, choose_model, choose_rule_set
 from service.models.store import load_model
-from service.models.tables import Defaults
 from service.recent import Recent
-from service.versions.tables import Activation
+from service.trail.tables import Event
 
 MAX_MODELS = 8
 
-# Versions never change, so what a name means can change only when one of these does.
-MEANINGS = select(
-    Defaults.task, Defaults.model, Defaults.rule_set, select(func.count(Activation.id)).scalar_subquery()
-).order_by(Defaults.task)
+# Whatever changes the meaning of a name writes an event. Their number never comes back, as a default may.
+CHANGES = select(func.count()).select_from(Event)
 
 
 class Catalog:
-    """One small query, made at most every `FRESH_S`, tells whether any process has changed what a name means."""
+    """One small query, made at most every `FRESH_S`, tells whether a name may have a new meaning."""
 
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
-        self._meanings = Recent(self._read_meanings)
+        self._changes = Recent(self._count_changes)
         self._resolved = lru_cache(maxsize=256)(self._resolve)
         self._loaded = lru_cache(maxsize=MAX_MODELS)(self._load)
 
@@ -34,15 +31,15 @@ class Catalog:
         self, model: str | None, rule_set: str | None, task: str = DEFAULT_TASK
     ) -> tuple[Model, RuleSet, str]:
         """The model, the rules and the rules' version. `task` says whose default model is meant."""
-        model, rule_set, rules = self._resolved(model, rule_set, task, self._meanings.get(None))
+        model, rule_set, rules = self._resolved(model, rule_set, task, self._changes.get(None))
         return self._loaded(model), rules, rule_set
 
-    def _read_meanings(self, _: None) -> tuple[object, ...]:
+    def _count_changes(self, _: None) -> int:
         with self.backend.database.engine.connect() as connection:
-            return tuple(map(tuple, connection.execute(MEANINGS)))
+            return connection.execute(CHANGES).scalar_one()
 
     def _resolve(
-        self, model: str | None, rule_set: str | None, task: str, meanings: object
+        self, model: str | None, rule_set: str | None, task: str, changes: int
     ) -> tuple[str, str, RuleSet]:
         with self.backend.database.read() as session:
             row = choose_model(session, model, task)

@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 from ml.inference.bundle import STARTER
 from service import recent
 from service.app import create_app
+from service.diagnoses.catalog import Catalog
 from service.models import store
 from tests.service.calls import refusal
 from tests.service.processes import ADMIN_KEY, bearer
@@ -43,6 +44,18 @@ def test_so_do_promotions_and_defaults(client, other, backend, recording):
         assert versions() != expected
         client.put(f"/v1/{path}", json=change)
         assert versions() == expected
+
+
+def test_a_default_that_was_changed_and_put_back_leaves_no_trace(client, backend, monkeypatch):
+    catalog = Catalog(backend)
+    with monkeypatch.context() as patch:  # a request that comes just as the change is committed
+        patch.setattr(recent, "FRESH_S", 60)
+        catalog.choose("starter@1", None)
+    client.put("/v1/defaults/ecg", json={"rule_set": "none"})
+    assert catalog.choose(None, None)[2] == "none"
+    client.put("/v1/defaults/ecg", json={"rule_set": "cardiology"})
+    monkeypatch.setattr(recent.Recent, "_fresh", lambda self, key: None)
+    assert catalog.choose(None, None)[2] == "cardiology@1"
 
 
 def test_a_value_is_read_once_while_it_is_fresh(monkeypatch):
