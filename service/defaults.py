@@ -55,6 +55,10 @@ def set_defaults(
 ) -> Defaults:
     """None leaves that default as it is."""
     defaults = session.get(Defaults, task) or Defaults(task=task, rule_set=get_task(task).default_rules)
+    if not (model or defaults.model):
+        raise InputError(
+            "no_default_model", f"The task {task} has no default model yet. Name one in `model`."
+        )
     choose_model_for(session, model, task)
     choose_rule_set(session, rule_set, task)
     previous = {"model": defaults.model, "rule_set": defaults.rule_set}

@@ -66,7 +66,10 @@ _BY_CALL: Mapping[str, Errors] = {
         404: "unknown_rule_set",
         422: "unknown_label bad_operating_point sensitivity_unreachable",
     },
-    "/v1/defaults/{task}": {404: "unknown_model unknown_rule_set", 422: "unknown_task wrong_task"},
+    "/v1/defaults/{task}": {
+        404: "unknown_model unknown_rule_set",
+        422: "unknown_task wrong_task no_default_model",
+    },
     "/v1/rule-sets/{": {404: "unknown_rule_set"},
     "POST /v1/rule-sets$": {412: "rule_set_changed", 422: _CHECKED_RULES},
     "/v1/rule-sets/{name}/active": {412: "rule_set_changed"},

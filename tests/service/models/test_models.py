@@ -86,3 +86,10 @@ def test_an_upgrade_adds_its_starter_and_changes_no_diagnosis(backend, used, tmp
     monkeypatch.setattr(store, "STARTER", tmp_path / "newer")
     store.register_starter(backend)
     assert (used(), used(model="starter@2")) == (before, ("starter@2", 0.123))
+
+
+def test_a_task_without_a_default_model_is_asked_for_one(client, backend):
+    with store.storing_bundle(backend, STARTER) as bundle, backend.database.write() as session:
+        store.add_model(session, bundle, "things", "test").task = "coco"
+    assert client.put("/v1/defaults/coco", json={"model": "things"}).status_code == 200
+    assert refusal(client.put("/v1/defaults/voc", json={"rule_set": "none"})) == (422, "no_default_model")
