@@ -80,13 +80,15 @@ def _welcome(backend: Backend, url: str) -> str:
         "",
     ]
     with backend.database.write() as session:
-        if backend.settings.admin_key or admin_key_ids(session):
+        if not (backend.settings.admin_key or admin_key_ids(session)):
+            key = issue_key(session, NewKey(name="admin", roles=["admin"]), "ecgdx").key
+            lines += [f"Admin key: {key}", "Save it: it is shown only this once.", "", "Try it:"]
+        elif backend.settings.database_url:  # what such an install prints goes into a log that others read
+            return "\n".join(lines)
+        else:
             # The admin key is not known, or must stay out of the log.
             key = issue_trial_key(session)
             lines += ["Try it (this key can only diagnose, and expires in an hour):"]
-        else:
-            key = issue_key(session, NewKey(name="admin", roles=["admin"]), "ecgdx").key
-            lines += [f"Admin key: {key}", "Save it: it is shown only this once.", "", "Try it:"]
     # curl reads a comma or a semicolon in an unquoted path as a separator.
     upload = shlex.quote(f'files=@"{example_ecg()}"')
     return "\n".join([*lines, f"curl -H 'Authorization: Bearer {key}' -F {upload} {url}/v1/diagnoses", ""])

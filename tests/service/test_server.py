@@ -17,6 +17,7 @@ def paste_curl(server):
     return json.loads(subprocess.run(["sh", "-c", line], capture_output=True, check=True, env=env).stdout)
 
 
+@pytest.mark.embedded
 def test_a_first_run_a_second_and_a_way_back_in(serve, tmp_path):
     with serve("--no-worker", ECGDX_ADMIN_KEY="") as first:
         [key] = first.expect(r"Admin key: (\S+)")
@@ -32,6 +33,14 @@ def test_a_first_run_a_second_and_a_way_back_in(serve, tmp_path):
     third = serve("--no-worker")
     assert third.client.get("/v1/keys").status_code == 200
     assert ADMIN_KEY not in third.output
+
+
+@pytest.mark.embedded
+def test_an_install_with_a_shared_database_puts_no_key_in_its_log(serve, tmp_path):
+    shared = {"ECGDX_DATABASE_URL": f"sqlite:///{tmp_path}/db", "ECGDX_STORAGE_URL": str(tmp_path / "files")}
+    server = serve("--no-worker", ECGDX_SECRET="secret", **shared)
+    assert server.client.get("/v1/keys").json()["total"] == 0
+    assert "Bearer" not in server.output
 
 
 @pytest.mark.embedded
