@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ml.ecg.recording import Recording
 from ml.errors import InputError, Notice
-from ml.files import find_paths, read_path
+from ml.files import read_path
 from ml.tasks import Hints, Sex, get_task
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Stated(TypedDict, total=False):
     sex: Sex | None
 
 
-def _hints(stated: Stated) -> Hints:
+def as_hints(stated: Stated) -> Hints:
     """As they come out of a table: numbers may be text, sex a letter, and NaN means not known."""
     from ml.ecg.readers.patients import MAX_AGE_YEARS, parse_sex
     from ml.tables import parse_number
@@ -53,7 +53,7 @@ def read(source: Source, *, leads: Sequence[str] | None = None, **stated: Unpack
     """Read a file, or an array of leads by samples or samples by leads, which `leads` may name."""
     from ml.ecg.readers import from_array
 
-    hints = _hints(stated)
+    hints = as_hints(stated)
     if leads is not None and isinstance(source, str | PathLike | Recording):
         raise InputError("unknown_leads", "`leads` names the rows of an array. A file names its own.")
     if isinstance(source, Recording):
@@ -106,7 +106,7 @@ class LocalModel:
         from ml.inference.diagnosis import diagnose
 
         if isinstance(source, str | PathLike) and leads is None:
-            sample = read_path(self.task, Path(source), _hints(stated))
+            sample = read_path(self.task, Path(source), as_hints(stated))
         else:
             self.model.check_task("ecg")
             sample = read(source, leads=leads, **stated)
@@ -125,16 +125,18 @@ class LocalModel:
 
         More than a few seconds of work are shared among the cores.
         """
+        from ml.datasets.folders import find_paths
         from ml.inference.batch import diagnose_paths
 
         given = [Path(paths)] if isinstance(paths, str | PathLike) else list(map(Path, paths))
-        found = list(find_paths(self.task, given))
-        results = diagnose_paths(found, _hints(stated), self.model, self.rule_set, self.rule_set_name)
+        found, unreadable = find_paths(self.task, given)
+        results = diagnose_paths(found, as_hints(stated), self.model, self.rule_set, self.rule_set_name)
         named = set(given)
         for path, result in zip(found, results, strict=True):
             # A folder of recordings may also hold a label table or a note.
             if path in named or not (isinstance(result, Notice) and result.code == "not_a_recording"):
                 yield path, result
+        yield from unreadable
 
 
 def load_model(

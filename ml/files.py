@@ -66,17 +66,6 @@ def read_path(task: Task[S], path: Path, hints: Hints) -> S:
     return _read(task, path.name, FolderFiles(path.parent, follow_links=True), hints)
 
 
-def find_paths(task: Task[S], paths: Sequence[Path]) -> Iterator[Path]:
-    """The samples in these files and folders. A signal file given beside its header is not one by itself."""
-    stems = {Path(name).with_suffix("") for name in task.find([path.as_posix() for path in paths])}
-    for path in paths:
-        if path.is_dir():
-            # An empty folder is passed on, to be refused by name.
-            yield from [path / name for name in task.find(FolderFiles(path, follow_links=True))] or [path]
-        elif task.find([path.as_posix()]) or path.with_suffix("") not in stems:
-            yield path
-
-
 def read_one(task: Task[S], files: Mapping[str, bytes], hints: Hints) -> S:
     """Read the one sample that these files make up."""
     # A lone file is handed to the reader whatever its name, since the reader can say what is wrong with it.

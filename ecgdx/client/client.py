@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, Unpack
+from typing import TYPE_CHECKING, Self, Unpack, cast
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -18,7 +18,7 @@ from ecgdx.client.files import read_bytes, readable
 from ecgdx.client.jobs import Audits, Jobs
 from ecgdx.client.keys import Keys
 from ecgdx.client.versions import Models, RuleSets
-from ecgdx.local import Source, Stated, read
+from ecgdx.local import Source, Stated, as_hints, read
 from ml.ecg.recording import LEADS
 from ml.ecg.report import MEDIA_TYPES, Format, check_format
 from ml.errors import InputError
@@ -106,15 +106,17 @@ class Client:
     def _post(
         self, source: Source, leads: Sequence[str] | None, fields: DiagnosisFields, accept: str
     ) -> bytes:
-        data = given(**fields)
-        if isinstance(source, str | os.PathLike):
+        stated = cast(Stated, {name: fields.get(name) for name in Stated.__annotations__})
+        hints = as_hints(stated)
+        data = given(**{**fields, **{name: getattr(hints, name) for name in stated}})
+        if isinstance(source, str | os.PathLike) and leads is None:
             path = Path(source)
             with readable():
                 files = {name: read_bytes(path.with_name(name)) for name in files_of(path)}
         else:
-            arrays, stated = _as_arrays(source, leads, fields)
+            arrays, facts = _as_arrays(source, leads, stated)
             np.savez(packed := BytesIO(), allow_pickle=False, **arrays)
-            files, data = {"recording.npz": packed.getvalue()}, data | stated
+            files, data = {"recording.npz": packed.getvalue()}, data | facts
         return self._server.send(
             "POST",
             route("/diagnoses"),
@@ -125,12 +127,11 @@ class Client:
         ).content
 
 
-def _as_arrays(source: Source, leads: Sequence[str] | None, fields: Stated) -> tuple[Json, Json]:
-    """The members of a NumPy file, and the fields that say how to read it."""
-    stated = given(**{name: fields.get(name) for name in Stated.__annotations__})
+def _as_arrays(source: Source, leads: Sequence[str] | None, stated: Stated) -> tuple[Json, Json]:
+    """The members of a NumPy file, and the fields that it needs beyond those stated."""
     recording = read(source, leads=leads, **stated)
     if type(source) is np.ndarray:
-        return given(signal=source, leads=leads), stated
+        return given(signal=source, leads=leads), {}
     # Reading has mended it, so the server would miss the fault and could call it normal.
     if recording.warnings:
         raise InputError(

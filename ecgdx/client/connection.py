@@ -3,7 +3,6 @@
 import random
 import time
 from collections.abc import Callable, Iterator
-from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
@@ -68,11 +67,17 @@ class Connection:
         return answer.model_validate(self.send(method, path, json=given(**fields) or None).json())
 
     def items(self, answer: type[A], path: str, **params: Any) -> Iterator[A]:
-        """A whole list, fetched a page at a time."""
-        for offset in count(0, _PAGE):
+        """A whole list, fetched a page at a time. The caller may delete its items as they come."""
+        offset = total = 0
+        while True:
             page = self.get(path, limit=_PAGE, offset=offset, **params)
+            gone, total = min(total - page["total"], offset), page["total"]
+            if gone > 0:  # The rest have moved up, so this page starts too late.
+                offset -= gone
+                continue
             yield from map(answer.model_validate, page["items"])
-            if offset + _PAGE >= page["total"]:
+            offset += _PAGE
+            if offset >= total:
                 return
 
     def download(self, path: str, to: StrPath, **params: Any) -> Path:

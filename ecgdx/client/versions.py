@@ -1,11 +1,11 @@
 """Models and rule sets: series of immutable versions, written `name@3`, of which one is active."""
 
-import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Literal
+from zipfile import ZipFile
 
 from ecgdx.client.answers import Activation, Defaults, Model, RuleSet, SavedRuleSet, Series, Version
 from ecgdx.client.connection import Connection, Json, StrPath, given, route
@@ -51,11 +51,9 @@ class Models(_Versioned):
 
     def upload(self, name: str, bundle: StrPath, note: str | None = None) -> Version:
         """`bundle` is a folder that `ecgdx train` wrote, or a zip of one."""
-        with TemporaryDirectory() as scratch:
-            zipped = (
-                shutil.make_archive(f"{scratch}/bundle", "zip", bundle) if Path(bundle).is_dir() else bundle
-            )
-            files = {"file": ("bundle.zip", read_bytes(zipped))}
+        files = {
+            "file": ("bundle.zip", _zipped(Path(bundle)) if Path(bundle).is_dir() else read_bytes(bundle))
+        }
         response = self._server.send("POST", self._route(), files=files, data=given(name=name, note=note))
         return Version.model_validate(response.json())
 
@@ -116,3 +114,14 @@ class RuleSets(_Versioned):
 
     def export(self, reference: str, to: StrPath, format: Literal["text", "json"] = "text") -> Path:
         return self._server.download(self._route("/{}/export", reference), to, format=format)
+
+
+def _zipped(folder: Path) -> bytes:
+    """The bundle's own files, and nothing else that lies in its folder."""
+    from ml.inference.bundle import BUNDLE_FILES, read_card
+
+    read_card(folder)
+    with ZipFile(packed := BytesIO(), "w") as archive:
+        for name in BUNDLE_FILES:
+            archive.writestr(name, read_bytes(folder / name))
+    return packed.getvalue()

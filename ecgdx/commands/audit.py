@@ -91,7 +91,6 @@ def print_audit(entries: Iterable["Entry | AuditEntry"], counts: Mapping[str, An
 def accept(
     folder: Annotated[Path, Argument(help="The folder that `ecgdx audit` wrote.")],
     out: Annotated[Path, Option(metavar="CSV", help="A new label table.")],
-    task_options: TaskOptions,
     choice: Choice,
 ) -> None:
     """Accept an audit's corrections into a new label table."""

@@ -1,7 +1,7 @@
 """`ecgdx train` and `ecgdx evaluate`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from ecgdx.commands.options import (
     MethodOptions,
     ModelSource,
     RulesSource,
+    Split,
     TaskName,
     TaskOptions,
 )
@@ -83,9 +84,7 @@ def evaluate(
     model: ModelSource = "starter",
     task: Annotated[str | None, Option(help="The data's layout.", show_default="the model's task")] = None,
     rules: RulesSource = None,
-    split: Annotated[
-        Literal["train", "val", "test", "all"] | None, Option(show_default="test if there is one, else all")
-    ] = None,
+    split: Split = None,
     challenge_weights: Annotated[
         Path | None, Option(metavar="CSV", help="The Challenge's weights.csv, to add its score.")
     ] = None,

@@ -28,6 +28,9 @@ DifficultOption = Annotated[
 ]
 TaskName = Annotated[str, Option("--task")]
 Epochs = Annotated[int | None, Option(show_default="by the size of the dataset")]
+Split = Annotated[
+    Literal["train", "val", "test", "all"] | None, Option(show_default="test if there is one, else all")
+]
 Processes = Annotated[int | None, Option(min=1, show_default="one for each core")]
 _TaskOptions = Annotated[
     list[str] | None,
@@ -39,12 +42,11 @@ _Preset = Annotated[str | None, Option(help="For ECGs: quick, standard or best."
 
 
 def _task_options(task_option: _TaskOptions = None, preset: _Preset = None) -> dict[str, str]:
-    pairs = [text.partition("=") for text in task_option or ()] + [("preset", "=", preset or "")] * bool(
-        preset
-    )
+    pairs = [text.partition("=") for text in task_option or ()]
     if not all(equals for _, equals, _ in pairs):
         raise BadParameter("Write each as NAME=VALUE.", param_hint="--task-option")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    options = {name.strip(): value.strip() for name, _, value in pairs}
+    return options | {"preset": preset} if preset else options
 
 
 def _method_options(

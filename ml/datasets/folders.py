@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from ml.datasets.archives import is_clutter
 from ml.errors import InputError, Notice
 from ml.files import FolderFiles
+from ml.tasks import Task
 
 
 class Siblings(FolderFiles):
@@ -47,6 +49,25 @@ def walk(root: Path, follow_links: bool, refused: list[tuple[str, Notice]]) -> I
             elif entry.is_file():
                 paths.append(path)
         yield Siblings(root, follow_links, paths)
+
+
+def find_paths(task: Task[Any], paths: Sequence[Path]) -> tuple[list[Path], list[tuple[Path, Notice]]]:
+    """The samples in the user's own files and folders, and what cannot be entered there.
+
+    A signal file given beside its header is not a sample by itself.
+    """
+    stems = {Path(name).with_suffix("") for name in task.find([path.as_posix() for path in paths])}
+    found, unreadable = [], []
+    for path in paths:
+        if path.is_dir():
+            refused: list[tuple[str, Notice]] = []
+            names = sorted(name for siblings in walk(path, True, refused) for name in task.find(siblings))
+            unreadable += [(path / name, notice) for name, notice in refused]
+            # An empty folder is passed on, to be refused by name.
+            found += [path / name for name in names] if names or refused else [path]
+        elif task.find([path.as_posix()]) or path.with_suffix("") not in stems:
+            found.append(path)
+    return found, unreadable
 
 
 def _entries(root: Path, folder: str, refused: list[tuple[str, Notice]]) -> list[os.DirEntry[str]]:

@@ -19,7 +19,7 @@ class Model:
     """Safe to share between threads."""
 
     def __init__(self, folder: Path, name: str, threads: int = 1) -> None:
-        self.folder = folder
+        self.folder = folder.absolute()
         self.name = name
         self.card = read_card(folder)
         self.task = get_task(self.card.task)

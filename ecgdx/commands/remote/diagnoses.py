@@ -12,7 +12,6 @@ from ecgdx.commands.recordings import Files, print_results
 from ecgdx.commands.remote.session import ModelName, Remote, RulesName
 from ecgdx.commands.reports import Reports
 from ml.errors import InputError
-from ml.files import find_paths
 from ml.tasks import get_task
 
 
@@ -27,13 +26,15 @@ def diagnose(
     json: Json = False,
 ) -> None:
     """Diagnose recordings on the server. A refused file does not stop the rest."""
+    from ml.datasets.folders import find_paths
     from ml.inference.diagnosis import result_fields
 
     reports.check(files)
     task = get_task(client.models.get(model).task if model else "ecg")
 
     def results() -> Iterator[tuple[Path, Mapping[str, Any]]]:
-        for path in find_paths(task, files):
+        found, unreadable = find_paths(task, files)
+        for path in found:
             try:
                 diagnosis = client.diagnose(
                     path, model=model, rule_set=rules, reference=reports.reference, keep=keep, **stated
@@ -45,5 +46,6 @@ def diagnose(
                     yield path, result_fields(error.notice)
             else:
                 yield path, result_fields(diagnosis) | reports.write(diagnosis, path, files, stated)
+        yield from ((path, result_fields(notice)) for path, notice in unreadable)
 
     print_results(results(), json)

@@ -1,13 +1,13 @@
 """The remote commands that start a job on a dataset."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from ecgdx.commands.audit import Choice, Folds
 from ecgdx.commands.groups import Group
-from ecgdx.commands.options import Epochs, Json, MethodOptions, TaskOptions
+from ecgdx.commands.options import Epochs, Json, MethodOptions, Split, TaskOptions
 from ecgdx.commands.remote.jobs import Wait, follow
 from ecgdx.commands.remote.session import (
     DatasetName,
@@ -22,8 +22,6 @@ from ml.training.methods import DEFAULT_METHOD, METHODS
 
 if TYPE_CHECKING:
     from ecgdx.client.jobs import Kind
-
-Split = Annotated[Literal["train", "val", "test", "all"] | None, Option(show_default="test if there is one")]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ def report(diagnosis: "Diagnosis", recording: Recording, format: Format = "pdf")
     check_format(format)
     if not isinstance(recording, Recording):
         raise InputError("no_report", "A report is made of an ECG recording, as `ecgdx.read` returns it.")
-    if recording.describe() != diagnosis.recording:
+    # A Client sends a recording or an array as a NumPy file, so the format may differ.
+    if recording.describe() | {"format": None} != diagnosis.recording | {"format": None}:
         raise InputError("wrong_recording", "This diagnosis was made of another recording.")
     if format == "fhir":
         from ml.ecg.report.fhir import fhir_bundle

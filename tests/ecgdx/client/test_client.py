@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -9,6 +10,8 @@ from typer.testing import CliRunner
 
 import ecgdx
 from ecgdx.cli import app
+from ml.ecg.recording import LEADS
+from ml.inference.bundle import STARTER
 from tests.ecgdx.client.tour import take_tour
 from tests.service.processes import ADMIN_KEY
 from tests.synthetic import synthetic_signal, write_wfdb
@@ -43,8 +46,39 @@ def test_arrays_get_the_diagnosis_that_they_get_locally(client):
         here = ecgdx.load_model(rules="none").diagnose(source, **leads, **stated)
         assert there.probabilities == pytest.approx(here.probabilities, abs=1e-4)
         assert there.warnings == here.warnings
+        assert there.id in ecgdx.report(there, ecgdx.read(source, **leads, **stated), "fhir").decode()
     with pytest.raises(ecgdx.InputError, match="Send the file"):
         client.diagnose(ecgdx.read(gapped, **stated))
+
+
+def test_what_is_stated_of_a_file_counts_as_it_does_locally(client, tmp_path):
+    header = write_wfdb(tmp_path, "one", synthetic_signal(), 500)
+    child = client.diagnose(header, age_years="9,5", sex=np.nan, sampling_rate_hz=np.nan)
+    assert "child" in [warning.code for warning in child.warnings]
+    with pytest.raises(ecgdx.InputError, match="A file names its own"):
+        client.diagnose(header, leads=LEADS[::-1])
+
+
+def test_a_list_stays_whole_while_its_items_are_deleted(client, monkeypatch):
+    monkeypatch.setattr("ecgdx.client.connection._PAGE", 2)
+    made = {
+        client.diagnose(synthetic_signal(), sampling_rate_hz=500, unit="mV", keep=True).id for _ in range(5)
+    }
+    assert made <= {kept.id for kept in client.kept_diagnoses()}
+    for kept in client.kept_diagnoses():
+        client.delete_diagnosis(kept.id)
+    assert list(client.kept_diagnoses()) == []
+
+
+def test_of_a_folder_only_a_bundles_own_files_are_sent(client, tmp_path):
+    sent = []
+    client._server.http.event_hooks["request"].append(lambda request: sent.append(request.read()))
+    (tmp_path / "patients.csv").write_text("Jane Doe")
+    with pytest.raises(ecgdx.InputError, match="not a model bundle"):
+        client.models.upload("from-folder", tmp_path)
+    shutil.copytree(STARTER, tmp_path, dirs_exist_ok=True)
+    assert client.models.upload("from-folder", tmp_path).version == 1
+    assert [b"patients.csv" in body for body in sent] == [False]
 
 
 def test_a_name_cannot_reach_another_call(client):

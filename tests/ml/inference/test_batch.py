@@ -1,5 +1,7 @@
 """A batch gives what single diagnoses give, however it is shared out."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -8,8 +10,9 @@ from ml import batching
 from ml.datasets.local import open_local
 from ml.errors import Notice
 from ml.inference import batch
+from ml.inference.bundle import STARTER
 from ml.tasks import Hints
-from tests.synthetic import write_dataset, write_wfdb
+from tests.synthetic import synthetic_signal, write_dataset, write_wfdb
 
 COUNT = 7
 
@@ -78,6 +81,23 @@ def test_stored_records_give_what_their_files_give(
     for record, result in zip(dataset.records, results, strict=True):
         assert_as_alone(result, model, folder / f"{record.name}.hea")
     assert progress == [3 / 8, 6 / 8, 1]
+
+
+def test_a_folder_is_walked_as_an_import_walks_it(model, tmp_path):
+    for place in ("elsewhere", "in/.Trash"):
+        write_wfdb(tmp_path / place, "ecg", synthetic_signal(), 500)
+    (tmp_path / "in/linked").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "in/unmounted").symlink_to(tmp_path / "gone")
+    results = dict(model.diagnose_files(tmp_path / "in"))
+    assert results.pop(tmp_path / "in/unmounted").code == "link"
+    assert list(results) == [tmp_path / "in/linked/ecg.hea"]
+
+
+def test_other_processes_find_the_bundle_after_a_change_of_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(STARTER.parent)
+    loaded = ecgdx.load_model(f"./{STARTER.name}").model
+    monkeypatch.chdir(tmp_path)
+    assert pickle.loads(pickle.dumps(loaded)).card == loaded.card
 
 
 def test_a_handful_ends_once_it_is_too_large(model, folder, monkeypatch):
