@@ -20,6 +20,7 @@ CLEAREST = 0.2
 SHARPNESS = 3
 """Where mistakes follow a pattern, a label's commonest destination stands out from chance confusions."""
 LEAST_RANDOM = 0.02
+LEAST_RATE = 1e-3
 
 
 class Doubt(NamedTuple):
@@ -76,4 +77,6 @@ def _move_rates(swaps: Floats, given: Ints) -> Floats:
     chance = 1 / max(labels - 1, 2)
     patterned = np.sqrt(np.clip((repeats - chance) / (1 - chance), 0, 1))
     pattern = rates**SHARPNESS / ((rates**SHARPNESS).sum(1, keepdims=True) + 1e-30)
-    return np.asarray((loss + 1e-3) * (patterned * pattern + max(1 - patterned, LEAST_RANDOM) * chance))
+    # A small label set cannot show that mistakes are rarer than one in all of its labels.
+    rate = loss + max(LEAST_RATE, 1 / len(given))
+    return np.asarray(rate * (patterned * pattern + max(1 - patterned, LEAST_RANDOM) * chance))

@@ -50,6 +50,14 @@ def test_it_ranks_nearly_as_well_as_knowing_the_truth_and_accepting_helps(noise,
     assert (label_set.states == noise(truth, 0.2, 0)).all()
 
 
+def test_the_one_plain_mistake_in_a_small_label_set_is_corrected():
+    truth = np.eye(4, dtype=np.int8)[np.arange(80) % 4]
+    states = truth.copy()
+    states[0] = truth[1]
+    label_set, entries = audit(states, 6 * (2.0 * truth - 1) + np.random.default_rng(0).normal(size=(80, 4)))
+    assert (accept(label_set, entries).states == truth).all()
+
+
 def test_a_broken_rule_comes_first_and_the_unexpected_side_goes():
     probabilities, states = one_label_each(300, 3)
     states[7], probabilities[7] = [1, 1, 0], [0.02, 0.97, 0.01]
