@@ -1,6 +1,6 @@
 """How much sooner two workers finish an experiment than one, at one core each. It needs `make servers`.
 
-    python -m benchmarks.workers [--runs 8] [--epochs 30] [--records 400]
+    python -m benchmarks.workers [--runs 8] [--epochs 20] [--records 400]
 
 The API, PostgreSQL, Redis and SeaweedFS share those two cores. The time runs from the submission to the end
 of the job, so it includes the preprocessing and the report, which only one worker can do.
@@ -55,7 +55,7 @@ def measure(folder, arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in (("runs", 8), ("epochs", 30), ("records", 400)):
+    for name, default in (("runs", 8), ("epochs", 20), ("records", 400)):
         parser.add_argument(f"--{name}", type=int, default=default)
     with TemporaryDirectory() as folder:
         arguments = parser.parse_args()

@@ -22,8 +22,8 @@ from ml.training.pipeline import train_bundle
 from ml.training.settings import TrainSettings
 from scripts.starter_data import MEANS_OTHERWISE, Labelled, join, only, open_challenge, open_ptb_xl
 
-FIRST_EPOCHS, SECOND_EPOCHS = 16, 3
-REPEATS = 4
+FIRST_EPOCHS, SECOND_EPOCHS = 16, 2
+REPEATS = 10
 """How often an epoch of the second stage shows each of the Challenge's recordings."""
 REHEARSED = 3
 """Beside them it shows one in this many of PTB-XL's, so that the first stage is not forgotten."""

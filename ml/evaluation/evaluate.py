@@ -20,7 +20,7 @@ from ml.inference.bundle import read_seen
 from ml.inference.diagnosis import Diagnosis
 from ml.inference.model import Model
 from ml.labels.label_set import LabelSet, Split
-from ml.rules.formula import RuleSet
+from ml.rules.formula import SAFETY, RuleSet
 from ml.tasks import measurement_columns
 from ml.training.provenance import fingerprints, hash_records
 
@@ -123,5 +123,5 @@ def _moments(diagnosis: Diagnosis, labels: Sequence[str]) -> States:
     for label, own in spans.items():
         for start, end in own:
             states[(start <= starts_s) & (starts_s < end), labels.index(label)] = 1
-    states[:, [labels.index(c.label) for c in diagnosis.overruled if c.rules == ("safety",)]] = NOT_ASSESSED
+    states[:, [labels.index(c.label) for c in diagnosis.overruled if c.rules == (SAFETY,)]] = NOT_ASSESSED
     return states

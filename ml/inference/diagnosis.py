@@ -18,7 +18,7 @@ from ml.errors import InputError, Notice
 from ml.inference.model import Model
 from ml.inference.windows import Forward, segment_logits
 from ml.rules.decoder import Decoded, Decoder, Overruled
-from ml.rules.formula import RuleSet
+from ml.rules.formula import SAFETY, RuleSet
 from ml.tasks import Draft, Examination, Review, Sample, Span
 
 NOT_OPTIMAL = Notice(
@@ -192,7 +192,7 @@ def _overruled(
     for label, change in {change.label: change for change in changes}.items():
         if (probabilities[label] >= model.card.thresholds[label]) != (label in found):
             explanation = change.explanation
-            if change.rules == ("safety",):
+            if change.rules == (SAFETY,):
                 name = model.card.terms[model.labels.index(label)].name
                 explanation = f"{name} is withheld because {withheld[label]}."
             overruled.append(replace(change, probability=probabilities[label], explanation=explanation))

@@ -61,8 +61,7 @@ def _only(rows: list[LabelSetRow]) -> LabelSetRow:
 
 
 def select_data(session: Session, dataset: str, label_set: str | None, labelled: bool) -> Selection:
-    # In a write transaction, the lock keeps a deletion from passing between this and the job's row.
-    row = get_dataset(session, dataset, lock=True)
+    row = get_dataset(session, dataset)
     if not row.recordings:
         refuse_if_busy(session, dataset, "import")
         raise InputError(
