@@ -44,7 +44,7 @@ def unit_shapes(pieces_mv: Floats) -> Floats:
     energy = np.vecdot(level_mv, level_mv)
     gains = 1 / (np.sqrt(energy.sum(axis=0) / len(energy)) + 1e-6)
     gains = gains / (np.sqrt(energy @ gains**2)[:, None] + 1e-6)
-    return np.multiply(level_mv, gains[..., None], order="C").reshape(len(gains), -1)
+    return np.asarray(np.multiply(level_mv, gains[..., None], order="C").reshape(len(gains), -1))
 
 
 def outlines(wave_mv: Floats, positions: Ints, reach_s: float) -> Floats:

@@ -63,14 +63,18 @@ class Beat(Strip):
     inputs = summary.PANELS * Strip.inputs + LEADS + 4
 
     def view(self, windows: Tensor) -> Tensor:
-        """Waves go in by their square root as well, since P and ST are small beside QRS."""
-        panels = windows[:, :, : summary.WIDTH].unflatten(2, (summary.PANELS, summary.BEAT))
-        typical, odd, spread = panels[:, :LEADS].unbind(2)
-        i, ii = typical[:, :1], typical[:, 1:2]
-        waves = torch.cat([typical, ii - i, i - ii / 2, ii - i / 2, (i + ii) / 2, odd], 1)
-        rhythm = panels[:, LEADS:].flatten(1, 2)
-        roots = 1.5 * waves * (waves.abs() + 0.05).rsqrt()
-        return torch.cat([roots, typical, (spread.abs() + 0.003).log() / 4 + 1, rhythm / 2], 1)
+        return beat_channels(windows)
+
+
+def beat_channels(windows: Tensor) -> Tensor:
+    """The summary's panels as channels. Waves go in by their square root too, since P and ST are small."""
+    panels = torch.unflatten(windows[:, :, : summary.WIDTH], 2, (summary.PANELS, summary.BEAT))
+    typical, odd, spread = panels[:, :LEADS].unbind(2)
+    i, ii = typical[:, :1], typical[:, 1:2]
+    waves = torch.cat([typical, ii - i, i - ii / 2, ii - i / 2, (i + ii) / 2, odd], 1)
+    rhythm = panels[:, LEADS:].flatten(1, 2)
+    roots = 1.5 * waves * (waves.abs() + 0.05).rsqrt()
+    return torch.cat([roots, typical, (spread.abs() + 0.003).log() / 4 + 1, rhythm / 2], 1)
 
 
 class Patches(nn.Module):
@@ -78,8 +82,6 @@ class Patches(nn.Module):
 
     Each of `merges` is a width, and how many neighbours become one. The last features are the whole beat's.
     """
-
-    view = Beat.view
 
     def __init__(self, merges: Sequence[Sequence[int]], whole: int) -> None:
         super().__init__()
@@ -93,10 +95,10 @@ class Patches(nn.Module):
         self.channels = width + whole
 
     def forward(self, windows: Tensor) -> Tensor:
-        features = self.view(windows).mT
+        features = beat_channels(windows).mT
         for layer, width in zip(self.layers, self.widths, strict=True):
             features = layer(features.reshape(-1, width))
-        features = features.unflatten(0, (-1, self.positions))
+        features = torch.unflatten(features, 0, (-1, self.positions))
         whole = self.whole(features.flatten(1))[:, None].expand(-1, self.positions, -1)
         return torch.cat([features, whole], 2)
 

@@ -65,12 +65,15 @@ class Channel(nn.Module):
     def gain_rates(self) -> Tensor:
         return (self.gains[0] + 0.05) / (self.gains[1] + 1)
 
-    def infer(self, logits: Tensor, states: Tensor, contradictory: Tensor) -> Belief:
+    def infer(
+        self, logits: Tensor, states: Tensor, contradictory: Tensor, slots: int | None = None
+    ) -> Belief:
+        """`slots` is at least the most labels of any record. Counting them here means waiting for a GPU."""
         present, gaining = states == PRESENT, contradictory[:, None] & (self.rate < EXPLAINING_RATE)
         prior = (logits + gaining * self.shift).clamp(-12, 12).exp() * (states != NOT_ASSESSED)
         prior += BENEFIT_OF_THE_DOUBT * present * (self.rate > 0)
         # [batch, slots]: each record's given labels, padded with absent ones.
-        real, given = present.float().topk(max(1, int(present.sum(1).max())))
+        real, given = present.float().topk(slots or most_labels(states))
         transitions, dropped = self.transitions()
         links = transitions.T[given] * real[:, :, None]
         spurious = torch.where(gaining, self.gain_rates()[given], NEVER)[:, :, None]
@@ -88,27 +91,27 @@ class Channel(nn.Module):
 
         share = odds / (1 + odds * support)
         matched = share[:, None] * links * needs
-        moves = torch.zeros_like(self.moves).index_add_(0, given.flatten(), matched.flatten(0, 1)).T
+        targets = torch.zeros_like(matched).scatter(2, given[:, :, None], 1)
+        with torch.autocast(logits.device.type, enabled=False):
+            moves = matched.flatten(0, 1).T @ targets.flatten(0, 1)
         unmatched = torch.zeros_like(prior).scatter(1, given, real * (1 - matched.sum(2)).clamp(min=0))
         return Belief(share * support, moves.diagonal_scatter((share * dropped).sum(0)), unmatched)
 
     def learn(self, belief: Belief, logits: Tensor, states: Tensor, contradictory: Tensor) -> None:
         """One step of online expectation-maximisation."""
         self.moves.mul_(MEMORY).add_(belief.moves)
-        if not contradictory.any():
-            return
-        logits, states, truth, spurious = (
-            values[contradictory] for values in (logits, states, belief.truth, belief.spurious)
-        )
-        assessed = states != NOT_ASSESSED
+        counted = contradictory[:, None] & (states != NOT_ASSESSED)
         # Gains are counted where a label is least likely, so that hard true cases are not taken for them.
-        unlikely = assessed & (logits <= logits.median(0).values)
-        self.gains.mul_(MEMORY).add_(
-            (torch.stack([spurious, spurious + (states != PRESENT)]) * unlikely).sum(1)
-        )
-        expected = (logits + self.shift).sigmoid() * assessed
-        newton_step = (truth - expected).sum(0) / (1 + (expected * (1 - expected)).sum(0))
+        unlikely = counted & (logits <= logits.where(counted, torch.nan).nanmedian(0).values)
+        gains = torch.stack([belief.spurious, belief.spurious + (states != PRESENT)]) * unlikely
+        self.gains.mul_(1 - (1 - MEMORY) * contradictory.any()).add_(gains.sum(1))
+        expected = (logits + self.shift).sigmoid() * counted
+        newton_step = (belief.truth * counted - expected).sum(0) / (1 + (expected * (1 - expected)).sum(0))
         self.shift += 0.05 * newton_step.clamp(-2, 2)
+
+
+def most_labels(states: Tensor) -> int:
+    return max(1, int((states == PRESENT).sum(1).max()))
 
 
 def lost_share(logits: Tensor, states: Tensor) -> float:

@@ -9,9 +9,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from ml.arrays import NOT_ASSESSED, Flags, Floats, States
-from ml.training.channel import Channel, lost_share
+from ml.training.channel import Channel, lost_share, most_labels
 from ml.training.heads import Network, Output
 from ml.training.methods.bce import Batch, Method, Problem, cross_entropy
+from ml.training.replay import Replayer
 
 LEAST_UPDATE = 0.15
 """Of an opinion. One that followed the network closely would learn a wrong label by heart with it."""
@@ -32,23 +33,29 @@ class Robust(Method):
         self.register_buffer("contradictory", torch.from_numpy(problem.contradictory), persistent=False)
         self.register_buffer("opinions", network.head.bias.detach().repeat(len(problem.states), 1))
         self.register_buffer("visits", torch.zeros(len(problem.states), 1))
+        self._slots = most_labels(torch.tensor(problem.states))
+        self._replayer = Replayer[Tensor]()
 
     def decay(self) -> float:
         return 1 + DECAY_PER_LOST_SHARE * float(self.channel.rate)
 
     def loss(self, output: Output, batch: Batch) -> Tensor:
-        with torch.no_grad():
-            self.visits[batch.indices] += 1
-            update = (2 / (self.visits[batch.indices] + 2)).clamp(min=LEAST_UPDATE)
-            logits = self.opinions[batch.indices] = self.opinions[batch.indices].lerp(output.logits, update)
-            evidence = logits, batch.states, self.contradictory[batch.indices]
-            belief = self.channel.infer(*evidence)
-            if batch.progress > self.warm_up / 2:
-                self.channel.learn(belief, *evidence)
+        self.visits[batch.indices] += 1
+        update = (2 / (self.visits[batch.indices] + 2)).clamp(min=LEAST_UPDATE)
+        opinions = self.opinions[batch.indices].lerp(output.logits.detach(), update)
+        self.opinions[batch.indices] = opinions
+        if batch.progress > self.warm_up / 2:
+            truth = self._replayer(self._infer, opinions, batch.states, self.contradictory[batch.indices])
         if batch.progress < self.warm_up:
             return cross_entropy(output.logits, batch.states).mean()
-        losses = functional.binary_cross_entropy_with_logits(output.logits, belief.truth, reduction="none")
+        losses = functional.binary_cross_entropy_with_logits(output.logits, truth, reduction="none")
         return (losses * (batch.states != NOT_ASSESSED)).sum(1).mean()
+
+    def _infer(self, logits: Tensor, states: Tensor, contradictory: Tensor) -> Tensor:
+        """What was probably true. The channel learns from it."""
+        belief = self.channel.infer(logits, states, contradictory, self._slots if logits.is_cuda else None)
+        self.channel.learn(belief, logits, states, contradictory)
+        return belief.truth
 
     def validate(self, logits: Floats, states: States) -> Floats:
         self.channel.rate.fill_(lost_share(self._tensor(logits), self._tensor(states)))
