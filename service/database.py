@@ -162,5 +162,7 @@ def _configure_sqlite(connection: Any, _: object) -> None:
 
 def _begin_sqlite(connection: Connection) -> None:
     # A transaction that reads and only then asks for the write lock fails at once instead of waiting.
-    writes = connection.get_execution_options().get("writes")
-    connection.connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+    if connection.get_execution_options().get("writes"):
+        connection.exec_driver_sql("BEGIN IMMEDIATE")  # so that a timeout is an error that `is_down` knows
+    else:
+        connection.connection.execute("BEGIN")

@@ -104,6 +104,8 @@ def answer_errors(app: FastAPI) -> None:
     @app.exception_handler(OperationalError)
     @app.exception_handler(PoolTimeout)
     async def unavailable(request: Request, error: SQLAlchemyError) -> Response:
+        if is_disk_full(error):
+            return await crashed(request, error)
         logger.error("The database failed: %s", getattr(error, "orig", error))
         detail = "The database is busy or cannot be reached. Try again shortly."
         return problem(503, "database_unavailable", detail, headers={"Retry-After": "5"})

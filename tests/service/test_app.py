@@ -1,9 +1,11 @@
 import errno
 import json
 import re
+from contextlib import nullcontext
 
 import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import event
 
 from tests.service.calls import refusal
 
@@ -23,6 +25,22 @@ def test_a_broken_database_is_a_503(client, backend):
     response = client.get("/health/ready")
     assert refusal(response) == (503, "database_unavailable")
     assert response.headers["Retry-After"]
+
+
+@pytest.mark.embedded
+@pytest.mark.parametrize(
+    ("pragma", "locked", "expected"),
+    [
+        ("busy_timeout = 0", True, (503, "database_unavailable")),
+        ("max_page_count = 1", False, (507, "disk_full")),
+    ],
+)
+def test_a_busy_or_full_database_says_so(client, backend, pragma, locked, expected):
+    backend.database.engine.dispose()
+    event.listen(backend.database.engine, "connect", lambda new, _: new.execute(f"PRAGMA {pragma}"))
+    with backend.database.writer.begin() if locked else nullcontext():
+        response = client.post("/v1/rule-sets", json={"name": "long", "text": "# A remark.\n" * 5000})
+    assert refusal(response) == expected
 
 
 @pytest.mark.parametrize(
