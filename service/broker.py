@@ -1,6 +1,7 @@
 """The Celery app. A message carries only a job's id: the job's row is the truth."""
 
 import logging
+import ssl
 import time
 import warnings
 from typing import Literal
@@ -28,8 +29,13 @@ class Broker:
     def __init__(self, url: str) -> None:
         self.url = url
         self.celery = Celery("ecgdx", set_as_current=False, fixups=[])
+        self.celery.backend_cls = "disabled"  # whatever CELERY_RESULT_BACKEND says
         self.celery.conf.update(
-            broker_url=url,
+            # Another app's CELERY_BROKER_URL would override `broker_url`, but not these.
+            broker_read_url=url,
+            broker_write_url=url,
+            # Left alone, Kombu accepts any certificate. The URL's own `ssl_` options replace this.
+            broker_use_ssl=url.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
             task_ignore_result=True,
             task_acks_late=True,
             task_publish_retry=False,
