@@ -27,6 +27,10 @@ _ROWS_AT_ONCE = 500
 
 
 def _columns(record: Record) -> Json:
+    if any("\0" in code for code in record.coded_labels or ()):
+        # PostgreSQL can read no member of JSON that holds a NUL. In a label it counts as a space anyway.
+        codes = tuple(code.replace("\0", " ") for code in record.coded_labels or ())
+        record = replace(record, coded_labels=codes)
     return {
         "name": record.name,
         "digest": record.digest,
@@ -79,7 +83,7 @@ def add_records(session: Session, dataset: DatasetRow, imported: Imported, shard
         for record, row in pairs:
             if row and record.coded_labels is not None:
                 not_assessed = record.not_assessed or row.entry["not_assessed"]
-                split = record.split or row.entry.get("split")
+                split = record.split or row.entry["split"]
                 _update(row, coded_labels=record.coded_labels, not_assessed=not_assessed, split=split)
     late = list(imported.annotated)
     for start in range(0, len(late), _ROWS_AT_ONCE):

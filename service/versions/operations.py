@@ -51,8 +51,11 @@ def resolve(session: Session, table: type[V], reference: str) -> V:
 
 def add_version(session: Session, row: V) -> V:
     """Number `row` and store it. The first version of a name is active at once; later ones wait."""
-    lock(session, f"{row.kind} {row.name}")  # a new name has no head to lock
     head = find_head(session, type(row), row.name, lock=True)
+    if head is None:
+        # Only a new name is locked itself, or this would deadlock with a caller that holds the head.
+        lock(session, f"{row.kind} {row.name}")
+        head = find_head(session, type(row), row.name, lock=True)
     if head:
         row.version = head.latest_version = head.latest_version + 1
     else:

@@ -12,12 +12,16 @@ from ml.errors import InputError
 from service.backend import Backend
 from service.blobs import Blobs, is_unreachable
 from service.database import after_rollback
+from service.rule_sets.operations import require_unchanged
+from service.rule_sets.tables import RuleSetVersion
 from service.settings import Settings
 from service.startup import prepare
+from service.versions.operations import add_version
 from service.versions.tables import Head
-from tests.service.calls import upload_dataset
+from tests.service.calls import upload_dataset, wfdb_files
 from tests.service.processes import until
 from tests.service.production import HOST, as_settings, free_ports
+from tests.synthetic import synthetic_signal
 
 pytestmark = [pytest.mark.embedded, pytest.mark.xdist_group("production")]  # they use the servers in any run
 
@@ -54,6 +58,31 @@ def test_a_paused_writer_loses_its_locks_and_deletes_nothing_in_doubt(backend):
     with pytest.raises(DBAPIError):
         pause()
     assert not deleted.is_set()
+
+
+def test_a_save_with_if_match_and_one_without_do_not_deadlock(backend):
+    def save(session):
+        return add_version(session, RuleSetVersion(name="cardiology", text="", author="test")).version
+
+    def save_alone():
+        with backend.database.write() as session:
+            return save(session)
+
+    with ThreadPoolExecutor(1) as pool, backend.database.write() as session:
+        require_unchanged(session, "cardiology", "*")
+        other = pool.submit(save_alone)
+        until(lambda: session.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted")))
+        first = save(session)
+    assert (first, other.result()) == (2, 3)
+
+
+def test_a_nul_in_a_headers_codes_does_not_break_a_preview(client, finish, tmp_path):
+    dataset = client.post("/v1/datasets", json={"name": "odd"}).json()["id"]
+    (field, (name, header)), signal = wfdb_files(tmp_path, synthetic_signal(), ["Dx: AF,a~b"])
+    files = [(field, (name, header.replace(b"~", b"\0"))), signal]
+    assert finish(client.post(f"/v1/datasets/{dataset}/files", files=files))["status"] == "succeeded"
+    draft = {"text": "AF -> heart_rate_bpm > 100", "dataset": dataset}
+    assert client.post("/v1/rule-sets/preview", json=draft).json()["label_set"]["contradicted"] == 1
 
 
 def test_a_snapshot_does_not_see_a_later_commit(backend):
