@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -80,7 +79,7 @@ def correct(backend: Backend, audit: Audit, acceptance: Acceptance) -> Labelling
     elif acceptance.records == "accepted":
         chosen = list(audit.entries("accepted"))
     else:
-        top = choose(list(islice(audit.entries(), acceptance.top)), None, None)
+        top = choose(list(audit.index.entries(audit.ranks("all")[: acceptance.top])), None, None)
         chosen = [entry for entry in top if audit.verdicts.get(entry.rank) != "rejected"]
     corrected = listing(entry.record for entry in chosen)
     reading: Json = {

@@ -1,4 +1,5 @@
 import json
+from itertools import chain
 from typing import Literal
 
 from fastapi.responses import StreamingResponse
@@ -90,7 +91,9 @@ def download_results(
     with backend.database.read() as session:
         key = f"{operations.kept_key(operations.get_job(session, id), 'predict')}/results.{format}"
     headers = {"Content-Disposition": f'attachment; filename="{id}.{format}"'}
-    return StreamingResponse(backend.blobs.chunks(key), 200, headers, MEDIA_TYPES[format])
+    chunks = backend.blobs.chunks(key)
+    first = next(chunks, b"")  # before answering, while a failure can still be told
+    return StreamingResponse(chain([first], chunks), 200, headers, MEDIA_TYPES[format])
 
 
 @workers_router.get("", openapi_extra=allow("train"))

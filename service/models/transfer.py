@@ -80,8 +80,8 @@ def _zip(backend: Backend, key: str) -> Iterator[bytes]:
     with TemporaryFile(dir=backend.cache_dir) as file:
         with ZipFile(file, "w") as archive:
             for name in BUNDLE_FILES:
-                with backend.blobs.open(f"{key}/{name}") as source, archive.open(name, "w") as entry:
-                    shutil.copyfileobj(source, entry, CHUNK_BYTES)
+                with archive.open(name, "w", force_zip64=True) as entry:  # weights may pass 2 GiB
+                    entry.writelines(backend.blobs.chunks(f"{key}/{name}"))
         yield b""
         file.seek(0)
         while chunk := file.read(CHUNK_BYTES):

@@ -50,7 +50,7 @@ def test_verdicts_sort_the_queue_and_choose_the_corrections(client, dataset, aud
         "rejected": 1,
     }
     assert corrected(records="accepted") == corrected(top=2) == ["r00001"]
-    assert corrected(records="all") == ["r00001", "r00002"]
+    assert corrected(records="all") == corrected(top=2**63) == ["r00001", "r00002"]
     assert corrected(records=["r00000"]) == ["r00000"]
 
     assert client.delete(f"/v1/datasets/{dataset}/recordings/r00001").status_code == 204

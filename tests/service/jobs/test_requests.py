@@ -3,7 +3,9 @@ import json
 import sys
 
 import pytest
+from fastapi.testclient import TestClient
 
+from service.jobs.files import output_key
 from tests.service.calls import refusal, upload_dataset, wfdb_files
 from tests.synthetic import synthetic_signal
 
@@ -48,6 +50,13 @@ def test_a_job_keeps_the_records_and_versions_of_its_submission(client, finish, 
     client.put("/v1/defaults/ecg", json={"rule_set": "none"})
     result = finish(submitted)["result"]
     assert (result["records"], result["rule_set"], result["results"]) == (5, "cardiology@1", results)
+
+
+def test_results_that_cannot_be_read_are_an_error_and_not_an_empty_file(client, finish, dataset, backend):
+    job = finish(client.post("/v1/jobs", json={"kind": "predict", "dataset": dataset}))
+    backend.blobs.delete(output_key(job["id"]))
+    caller = TestClient(client.app, headers=client.headers, raise_server_exceptions=False)
+    assert refusal(caller.get(job["result"]["results"])) == (500, "internal_error")
 
 
 def test_predictions_come_in_both_formats_and_go_with_their_dataset(

@@ -35,6 +35,12 @@ def test_an_uploaded_bundle_diagnoses_and_downloads_as_it_came(client, recording
         assert {name: archive.read(name) for name in archive.namelist()} == FILES
 
 
+def test_a_bundle_that_needs_zip64_downloads(client, monkeypatch):
+    monkeypatch.setattr("zipfile.ZIP64_LIMIT", 1000)  # in place of 2 GiB
+    with ZipFile(io.BytesIO(client.get("/v1/models/starter/bundle").content)) as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == FILES
+
+
 def test_a_model_that_wants_too_much_memory_harms_only_its_own_process(client, backend):
     model = onnx.load_model_from_string(FILES["model.onnx"])
     for node in model.graph.node:
