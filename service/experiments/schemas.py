@@ -6,14 +6,13 @@ from sqlalchemy.orm import Session
 
 from ml.labels.label_set import LabelSet
 from ml.rules.formula import RuleSet
-from ml.tasks import get_task, require_extra
 from ml.training.experiments.grid import Experiment
-from ml.training.settings import require_training
 from service.backend import Backend
 from service.database import Json
 from service.datasets.operations import open_label_set, select_data
 from service.defaults import choose_rule_set
 from service.jobs.task_options import check_task_options
+from service.jobs.workers import require_local_training
 from service.schemas import Body, Note, Text
 
 
@@ -28,9 +27,7 @@ class StudyRequest(Body):
 
     def resolve(self, backend: Backend, session: Session) -> tuple[Json, LabelSet, RuleSet]:
         data = select_data(session, self.dataset, self.label_set, labelled=True)
-        if not backend.settings.broker_url:  # otherwise the workers are installs of their own
-            require_extra(get_task(data.task))
-            require_training()
+        require_local_training(backend, data.task)
         check_task_options(backend, data.task, self.task_options)
         name, rule_set = choose_rule_set(session, self.rule_set, data.task)
         return (

@@ -7,9 +7,8 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from ml.evaluation.challenge import read_weights
-from ml.tasks import get_task, require_extra
 from ml.training.methods import DEFAULT_METHOD
-from ml.training.settings import TrainSettings, check_trainable, default_init, require_training
+from ml.training.settings import TrainSettings, check_trainable, default_init
 from service.audits.schemas import AuditRequest
 from service.backend import Backend
 from service.database import Json
@@ -17,6 +16,7 @@ from service.datasets.operations import Selection, open_label_set, select_data
 from service.defaults import choose_model_for, choose_rule_set
 from service.experiments.schemas import ExperimentRequest
 from service.jobs.task_options import check_task_options
+from service.jobs.workers import require_local_training
 from service.models.comparison import CompareRequest
 from service.schemas import Body, Note, Text
 from service.versions.schemas import Name
@@ -43,9 +43,7 @@ class TrainRequest(Body):
     def plan(self, backend: Backend, session: Session) -> Json:
         settings = TrainSettings(self.method, self.options, self.epochs, self.seed, self.task_options)
         data = select_data(session, self.dataset, self.label_set, labelled=True)
-        if not backend.settings.broker_url:  # otherwise the workers are installs of their own
-            require_extra(get_task(data.task))
-            require_training()
+        require_local_training(backend, data.task)
         rule_set, rules = choose_rule_set(session, self.rule_set, data.task)
         label_set = open_label_set(backend, data)
         init = self.init or default_init(data.task, label_set) or NO_MODEL

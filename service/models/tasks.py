@@ -84,6 +84,6 @@ def run_evaluate(context: JobContext) -> Finish:
         inputs.rule_set(),
         spec["split"],
         context.progress,
-        read_weights(spec["challenge_weights"].encode()) if spec.get("challenge_weights") else None,
+        read_weights(spec["challenge_weights"].encode()) if spec["challenge_weights"] else None,
     )
     return lambda session: {"model": spec["model"], "rule_set": spec["rule_set"], **report}
