@@ -19,6 +19,10 @@ _STEP = r"(?:lsb|bit|digit|count|step|adu|unit)s?"
 _TO = r"[^\w\n.,-]*"
 # A bare "rate" may be the heart's.
 _RATE = r"(?:\b(?:sampl(?:e|ing) ?(?:rate|freq(?:uency)?)|fs|sfreq|abtastrate)|^[# ]*rate(?=.*hz))"
+# A lone M is months only in DICOM's form, 024M. Elsewhere it may be the sex.
+_AGE = r"\d{3}[mwd]\b|[\d.]+ ?(?:month|week|day|(?:mo|wk)s?\b)?"
+_NEXT_FIELD = r"(?:age|sex|gender|name|patient|dob|date)[ :=]"
+"""What follows a field that was left blank, on a line that has several."""
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
 
 
@@ -36,12 +40,13 @@ class Metadata:
 
 def read_metadata(lines: Iterable[str]) -> Metadata:
     """From lines such as `Sampling rate (Hz): 500`, `unit uV`, `Gain: 200/mV` and `Age 54`."""
-    text = "\n".join(line[:500].replace("_", " ") for line in lines)
+    written = "\n".join(line[:500] for line in lines)
+    text = written.replace("_", " ")
     unit, scale = _calibration(text)
     born = _written_time(text, r"date of birth|birth ?date|dob")
     patient = Patient(
-        id=_field(text, r"patient ?id", r"[^\s,;]+"),
-        age_years=parse_age(_field(text, r"age(?:\W*years?)?", r"[\d.]+ ?(?:month|week|day)?")),
+        id=_field(written, r"(?:\w+_)?patient[ _]?id", rf"(?!{_NEXT_FIELD})[^\s,;]+"),
+        age_years=parse_age(_field(text, r"age(?:\W*years?)?", _AGE)),
         birth_date=born.date() if born else None,
         sex=parse_sex(_field(text, r"sex|gender", r"\w+")),
     )

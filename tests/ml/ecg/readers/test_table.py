@@ -98,6 +98,26 @@ def test_age_from_dates_that_have_one_reading(born, age):
 
 
 @pytest.mark.parametrize(
+    ("written", "age"), [("24 months", 2), ("24 mo", 2), ("024M", 2), ("26 wks", 0.5), ("54 M", 54)]
+)
+def test_an_infant_is_not_taken_for_an_adult(written, age):
+    assert read_text(f"Age: {written}\n{CLEAN}", **STATED).age_years == age
+
+
+@pytest.mark.parametrize(
+    ("line", "patient_id"),
+    [
+        ("Patient ID,PAT_0042", "PAT_0042"),
+        ("patient_id: P_1,Age: 54", "P_1"),
+        ("Patient ID:,,Age:,54", None),
+        ("Patient ID,,Sex,F", None),
+    ],
+)
+def test_patients_are_not_merged_by_a_part_of_their_line(line, patient_id):
+    assert read_text(f"{line}\n{CLEAN}", **STATED).patient_id == patient_id
+
+
+@pytest.mark.parametrize(
     "heading", ["{}（mV）", "{} (mV)", "{} [mV]", "{}_mV", "Lead {}/mV", "{} in millivolts"]
 )
 def test_units_in_headings(heading):
