@@ -40,13 +40,17 @@ def read_rows(content: bytes) -> list[list[str]]:
 def numbered_rows(content: bytes) -> Iterator[NumberedRow]:
     """As `read_rows`, one at a time, each with its line in the file or its row in the sheet, from 1."""
     _check_size(len(content))
-    for number, row in _sheet_rows(content) if content.startswith(b"PK\x03\x04") else _text_rows(content):
+    for number, row in _sheet_rows(content) if is_workbook(content) else _text_rows(content):
         cells = list(map(str.strip, row))
         joined = "".join(cells)
         if "'" in joined:
             cells = [_ESCAPE.sub("", cell) for cell in cells]
         if joined:
             yield number, cells
+
+
+def is_workbook(content: bytes) -> bool:
+    return content.startswith(b"PK\x03\x04")
 
 
 def find_header(rows: Sequence[Sequence[str]]) -> int:

@@ -1,6 +1,7 @@
 """From spellings to labels: aliases, vocabularies, parents, and what a source does not assess."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -122,6 +123,7 @@ def _term(spelling: str, vocabulary: str, own: dict[str, Term]) -> Term:
             "rounded_code",
             f"A spreadsheet has rounded a code to {spelling}. Format the column as text and enter it again.",
         )
+    spelling = unicodedata.normalize("NFC", spelling)  # as rules are read
     words = re.findall(r"[^\s\x00-\x1f\x7f-\x9f]+", spelling.removesuffix(OWN_SUFFIX))
     label = re.sub(r"^(\d+)\.0+$", r"\1", " ".join(words)) or ascii(spelling)
     return own.setdefault(fold(label), Term(label, label))

@@ -1,19 +1,21 @@
 """What a user may say about a label table. The command line and the API both build these options."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 
 from ml.errors import InputError
 from ml.labels.vocabulary import VOCABULARIES, is_known
-from ml.tables import read_rows
+from ml.tables import decode_text, find_header, is_workbook, read_rows
 
 
 def fold(spelling: str) -> str:
     """The form in which two spellings of a user's own label are the same."""
-    return " ".join(spelling.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", spelling).casefold().split())
 
 
 def split_list(texts: Iterable[str], separators: str = ",;") -> tuple[str, ...]:
@@ -101,14 +103,15 @@ class LabelOptions:
 
 
 def _read_aliases(content: bytes) -> dict[str, str]:
-    """A JSON object, or a table of spellings and labels. Its header, if any, is a harmless alias."""
+    """A JSON object, or a table of spellings and labels."""
     invalid = InputError(
         "invalid_aliases",
         'Give aliases as a table of two columns, spelling and label, or as JSON such as {"VHF": "AF"}.',
     )
-    if content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+    text = "" if is_workbook(content) else decode_text(content)
+    if re.search(r"(?m)^[ \t]*\{", text):
         try:
-            pairs = list(json.loads(content).items())
+            pairs = list(json.loads(text).items())
         except (ValueError, RecursionError):
             raise invalid from None
         if not all(isinstance(labels, str) for _, labels in pairs):
@@ -117,8 +120,23 @@ def _read_aliases(content: bytes) -> dict[str, str]:
         rows = read_rows(content)
         if all(len(row) < 2 for row in rows):
             raise invalid
-        pairs = [(row[0], ";".join(row[1:])) for row in rows]
+        pairs = list(_alias_pairs(rows))
     aliases: dict[str, str] = {}
     for spelling, labels in pairs:
         aliases[fold(spelling)] = ";".join(split_list([aliases.get(fold(spelling), ""), labels], ";"))
     return aliases
+
+
+def _alias_pairs(rows: list[list[str]]) -> Iterator[tuple[str, str]]:
+    """A spelling, then its labels. Beside a heading `label`, other named columns are notes.
+
+    Any other header is a harmless alias.
+    """
+    header = list(map(fold, rows[find_header(rows)]))
+    others = [column for column, name in enumerate(header) if name and name not in ("label", "labels")]
+    if not others or {"label", "labels"}.isdisjoint(header):
+        others = [0]
+    spelling = header.index("spelling") if "spelling" in header else others[0]
+    for row in rows:
+        labels = (cell for column, cell in enumerate(row) if column not in (spelling, *others))
+        yield "".join(row[spelling : spelling + 1]), ";".join(labels)

@@ -48,11 +48,21 @@ def test_own_labels_are_kept_and_merged_by_case():
     assert marks(lay("record,labels\na,afib", vocabulary="own")) == {"a": {"afib"}}
 
 
+def test_an_accent_is_the_same_however_it_is_stored():
+    joined, apart = "St\u00e9nose", "Ste\u0301nose"
+    assert marks(lay(f"record,labels\na,{apart}\nb,{joined}")) == {"a": {joined}, "b": {joined}}
+    assert marks(lay(f"record,labels\na,{apart}", aliases=f"{joined},LVH".encode())) == {"a": {"LVH"}}
+
+
 @pytest.mark.parametrize(
     "aliases",
     [
         b'{"VHF": "AF", "bifasz": "RBBB;LAFB", "Artefakt": "", "AF": "AFL"}',
         b"spelling;label\nvhf;AF\nbifasz;RBBB\nbifasz;LAFB\nArtefakt\nAF;AFL\n",
+        '{"VHF": "AF", "bifasz": "RBBB;LAFB", "Artefakt": "", "AF": "AFL"}'.encode("utf-16"),
+        b"spelling;label;\nvhf;AF;\nbifasz;RBBB;LAFB\nArtefakt;;\nAF;AFL;\n",
+        b"Ours,Label,Note\nvhf,AF,checked\nbifasz,RBBB;LAFB\nArtefakt,,no finding\nAF,AFL,flutter here\n",
+        b"no,labels,spelling\n1,AF,vhf\n2,RBBB;LAFB,bifasz\n3,,Artefakt\n4,AFL,AF\n",
     ],
 )
 def test_aliases_rename_split_and_drop(aliases):
@@ -60,7 +70,7 @@ def test_aliases_rename_split_and_drop(aliases):
     assert marks(labelling) == {"a": {"AF"}, "b": {"RBBB", "LAnFB"}, "c": {"AFL"}}
 
 
-@pytest.mark.parametrize("aliases", [b"{", b'{"a": 1}', b"VHF"])
+@pytest.mark.parametrize("aliases", [b"{", b'{"a": 1}', b"VHF", b'// ours\n{"a": "AF", "b": "SB"}'])
 def test_broken_aliases_are_refused(aliases):
     with pytest.raises(InputError, match="two columns"):
         lay("record,labels\na,AF", aliases=aliases)
