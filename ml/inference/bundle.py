@@ -73,12 +73,18 @@ def write_seen(folder: Path, fingerprints: Ints) -> None:
 def new_bundle(out: Path) -> Iterator[Path]:
     """A folder to fill, which becomes `out` only if the block ends well."""
     check_free(out)
+    out = out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=out.parent, prefix=".bundle-") as scratch:
         folder = Path(scratch, "bundle")
         folder.mkdir()
         yield folder
-        folder.replace(out)
+        if out.is_dir():  # It may be a mount point or someone's working directory, so it is not replaced.
+            check_free(out)
+            for file in list(folder.iterdir()):
+                shutil.move(file, out)
+        else:
+            folder.replace(out)
 
 
 def check_free(out: Path) -> None:

@@ -1,9 +1,10 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
 from ml.errors import InputError
-from ml.inference.bundle import STARTER
+from ml.inference.bundle import STARTER, copy_with_thresholds
 from ml.inference.model import open_model
 
 
@@ -22,6 +23,15 @@ def test_a_damaged_bundle_names_the_file(tmp_path, name, content, message):
     (folder / name).unlink() if content is None else (folder / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         open_model(folder)
+
+
+@pytest.mark.parametrize("out", [".", "../link", "../empty"])
+def test_a_bundle_fills_an_empty_folder_however_it_is_named(tmp_path, monkeypatch, out):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "link").symlink_to("empty")
+    monkeypatch.chdir(tmp_path / "empty")
+    copy_with_thresholds(STARTER, Path(out), {"AF": 0.25})
+    assert open_model(".").card.thresholds["AF"] == 0.25
 
 
 def test_the_starter_is_small_and_says_where_it_came_from():
