@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 from ml.arrays import Flags, Floats, Ints
 from ml.ecg.conditioning import Conditioned, edges, samples
 from ml.ecg.median_beat import middle
-from ml.ecg.readers.leads import LIMB_FROM_I_II
+from ml.ecg.recording import LIMB_FROM_I_II
 
 _FLAT_MV = 0.03
 _NOISY_MV = 0.04

@@ -14,6 +14,10 @@ from ml.tasks import Sex
 LEADS = ("I", "II", "III", "aVR", "aVL", "aVF", "V1", "V2", "V3", "V4", "V5", "V6")
 INDEPENDENT_LEADS = ("I", "II", "V1", "V2", "V3", "V4", "V5", "V6")
 INDEPENDENT_ROWS = [LEADS.index(lead) for lead in INDEPENDENT_LEADS]
+LIMB_FROM_I_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]], dtype=np.float32)
+"""Einthoven's and Goldberger's laws: `[6, 2]`, each limb lead as a sum of I and II."""
+SHORTEST_S = 2.5
+"""That can be diagnosed."""
 
 
 @dataclass(frozen=True, eq=False)

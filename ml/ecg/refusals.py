@@ -14,10 +14,9 @@ from ml.ecg.measurements import Reading
 from ml.ecg.median_beat import middle
 from ml.ecg.organisation import organised_beats
 from ml.ecg.quality import LeadFaults, block_heights
-from ml.ecg.recording import INDEPENDENT_LEADS, INDEPENDENT_ROWS, LEADS, Recording
+from ml.ecg.recording import INDEPENDENT_LEADS, INDEPENDENT_ROWS, LEADS, SHORTEST_S, Recording
 from ml.errors import Notice
 
-SHORTEST_S = 2.5
 _TALLEST_MV = 8
 """For the median lead. One lead alone can be taller."""
 _TINY_MV = 0.03

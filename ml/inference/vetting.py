@@ -22,9 +22,9 @@ from ml.inference.bundle import CARD, ONNX, SEEN, VALIDATION, WEIGHTS, read_card
 from ml.inference.card import Card
 from ml.inference.diagnosis import diagnose, result_fields
 from ml.inference.model import Model
+from ml.labels.label_set import MAX_LABELS
 from ml.rules.language import parse
 from ml.tasks import Hints, get_task
-from ml.training.settings import MAX_LABELS
 
 BASE_MEMORY_BYTES = 2 * 2**30
 ENDLESS = ("Loop", "Scan", "SequenceMap")

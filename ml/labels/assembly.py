@@ -10,7 +10,7 @@ import numpy as np
 
 from ml.arrays import ABSENT, NOT_ASSESSED, PRESENT, Flags, States
 from ml.errors import InputError, Notice
-from ml.labels.label_set import Term
+from ml.labels.label_set import MAX_LABELS, Term
 from ml.labels.options import LabelOptions, Mask, fold
 from ml.labels.shapes import Source
 from ml.labels.vocabulary import (
@@ -23,7 +23,6 @@ from ml.labels.vocabulary import (
     parents,
 )
 
-MAX_LABELS = 1000
 MAX_LABEL_LENGTH = 120
 OWN_SUFFIX = " (own)"
 """Keeps a spelling from being looked up."""

@@ -7,6 +7,7 @@ from typing import Literal
 from ml.arrays import States
 
 Split = Literal["train", "val", "test"]
+MAX_LABELS = 1000
 
 
 @dataclass(frozen=True)

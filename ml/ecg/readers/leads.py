@@ -9,11 +9,8 @@ from scipy.ndimage import uniform_filter1d
 
 from ml.arrays import Floats
 from ml.ecg.conditioning import condition, samples
-from ml.ecg.recording import LEADS
+from ml.ecg.recording import LEADS, LIMB_FROM_I_II
 from ml.errors import InputError
-
-LIMB_FROM_I_II = np.array([[1, 0], [0, 1], [-1, 1], [-0.5, -0.5], [1, -0.5], [-0.5, 1]], dtype=np.float32)
-"""Einthoven's and Goldberger's laws: `[6, 2]`, each limb lead as a sum of I and II."""
 
 _SPELLINGS = (
     {lead.lower(): lead for lead in LEADS}

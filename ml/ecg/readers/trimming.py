@@ -7,14 +7,13 @@ import numpy as np
 
 from ml.arrays import Flags, Floats
 from ml.ecg.readers.gaps import MAX_GAP_S
-from ml.ecg.recording import INDEPENDENT_ROWS
+from ml.ecg.recording import INDEPENDENT_ROWS, SHORTEST_S
 from ml.errors import Notice
 
 MIN_PADDING_S = 0.2
 MIN_FILL_S = 0.02
 """For padding of all leads with one value. Recorders that repeat a sample hold each lead at its own."""
 FILL_ROUNDING_MV = 0.002
-MIN_KEPT_S = 2.5
 POSSIBLE_PAUSE_S = 2.0
 
 MIN_PULSE_MV = 0.4
@@ -32,7 +31,7 @@ def find_signal(signal_mv: Floats, rate_hz: float) -> tuple[slice, list[Notice]]
     ends = {"start": signal_mv, "end": signal_mv[:, ::-1]}
     found = {end: _find_start(inward, rate_hz) for end, inward in ends.items()}
     start, stop = found["start"][0], samples - found["end"][0]
-    if stop - start < MIN_KEPT_S * rate_hz:
+    if stop - start < SHORTEST_S * rate_hz:
         # A strip that is flat, or nearly all flat, may be asystole. It must not become a short file.
         return slice(0, samples), []
 
