@@ -9,6 +9,7 @@ import numpy as np
 from ml.arrays import Floats, States
 from ml.audit.settings import AuditSettings
 from ml.datasets.dataset import Dataset
+from ml.datasets.provenance import fingerprints
 from ml.inference.bundle import read_seen
 from ml.inference.model import Model, open_model
 from ml.labels.label_set import LabelSet
@@ -20,7 +21,6 @@ from ml.training.experiments.processes import in_processes
 from ml.training.hooks import Hooks
 from ml.training.loop import train
 from ml.training.pipeline import plan
-from ml.training.provenance import fingerprints
 from ml.training.settings import default_init
 
 

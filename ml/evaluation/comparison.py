@@ -8,6 +8,7 @@ import numpy as np
 
 from ml.arrays import Flags, Floats, Ints, States
 from ml.datasets.dataset import Dataset, Record
+from ml.datasets.provenance import fingerprints
 from ml.datasets.splits import group_numbers, split_records
 from ml.errors import InputError, Notice
 from ml.evaluation.bootstrap import intervals
@@ -19,7 +20,6 @@ from ml.inference.model import Model
 from ml.labels.label_set import LabelSet, Split
 from ml.listing import listing
 from ml.rules.formula import RuleSet
-from ml.training.provenance import fingerprints
 
 
 @dataclass(frozen=True, eq=False)

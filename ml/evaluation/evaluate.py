@@ -8,6 +8,7 @@ import numpy as np
 
 from ml.arrays import NOT_ASSESSED, Floats, States
 from ml.datasets.dataset import Dataset
+from ml.datasets.provenance import fingerprints, hash_records
 from ml.datasets.splits import group_numbers, split_records
 from ml.errors import InputError, Notice
 from ml.evaluation.bootstrap import intervals
@@ -22,7 +23,6 @@ from ml.inference.model import Model
 from ml.labels.label_set import LabelSet, Split
 from ml.rules.formula import SAFETY, RuleSet
 from ml.tasks import measurement_columns
-from ml.training.provenance import fingerprints, hash_records
 
 
 def evaluate(

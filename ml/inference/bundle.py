@@ -1,6 +1,7 @@
 """A bundle is a folder that holds one model. Nothing in it is pickled."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -92,6 +93,9 @@ def check_free(out: Path) -> None:
         raise InputError(
             "bundle_exists", f"{out} already exists, and a model is never overwritten. Choose a new folder."
         )
+    above = next(folder for folder in out.resolve().parents if folder.exists())
+    if not above.is_dir() or not os.access(above, os.W_OK):
+        raise InputError("bad_folder", f"{out} cannot be made, since {above} is not a folder to write in.")
 
 
 def copy_with_thresholds(folder: Path, out: Path, thresholds: Mapping[str, float]) -> Card:

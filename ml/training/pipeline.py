@@ -10,6 +10,7 @@ import torch
 
 from ml.arrays import NOT_ASSESSED, PRESENT
 from ml.datasets.dataset import Dataset, Record
+from ml.datasets.provenance import fingerprints, hashes
 from ml.datasets.splits import split_records
 from ml.errors import InputError
 from ml.evaluation.evaluate import evaluate
@@ -27,7 +28,6 @@ from ml.training.hooks import Hooks
 from ml.training.learner import get_learner
 from ml.training.loop import train
 from ml.training.preparation import prepare_inputs, usable_rows
-from ml.training.provenance import fingerprints, hashes
 from ml.training.settings import TrainSettings, check_trainable
 
 Progress = Callable[[float], None]

@@ -4,10 +4,11 @@ from hashlib import sha256
 from pathlib import Path
 
 from ml.datasets.dataset import Dataset
+from ml.datasets.provenance import hashes
+from ml.datasets.splits import split_records
 from ml.inference.model import Model
 from ml.labels.label_set import LabelSet
 from ml.rules.formula import RuleSet
-from ml.training.provenance import hashes
 from ml.training.settings import TrainSettings
 
 
@@ -24,9 +25,8 @@ class CheckpointFile:
         init: Model | None,
     ) -> None:
         self._path = out.resolve().with_name(f".{out.resolve().name}.checkpoint")
-        self._run = sha256(
-            repr((hashes(dataset, label_set, rule_set), settings, init and init.card)).encode()
-        ).digest()
+        data = hashes(dataset, label_set, rule_set), split_records(dataset, label_set)
+        self._run = sha256(repr((data, settings, init and init.card)).encode()).digest()
 
     def read(self) -> bytes | None:
         content = self._path.read_bytes() if self._path.exists() else b""

@@ -7,14 +7,13 @@ from importlib.util import find_spec
 
 from ml.arrays import PRESENT
 from ml.errors import InputError
-from ml.labels.label_set import LabelSet
+from ml.labels.label_set import MAX_LABELS, LabelSet
 from ml.rules.decoder import Decoder
 from ml.rules.formula import RuleSet
 from ml.tasks import get_task
 from ml.training.methods import DEFAULT_METHOD, METHODS, flip_rates
 
 MAX_EPOCHS = 1000
-MAX_LABELS = 1000
 FINE_TUNE_BELOW = 5000
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ml.datasets.dataset import Dataset
+from ml.datasets.provenance import hashes
 from ml.datasets.splits import group_numbers
 from ml.errors import InputError
 from ml.labels.label_set import LabelSet
@@ -24,7 +25,6 @@ from ml.training.experiments.runs import execute
 from ml.training.hooks import Hooks
 from ml.training.methods import METHODS
 from ml.training.pipeline import plan
-from ml.training.provenance import hashes
 
 
 class Laboratory:
