@@ -3,13 +3,16 @@
 import logging
 import warnings
 from collections.abc import Mapping
+from copy import deepcopy
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
 from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
+from torch.nn.utils import fuse_conv_bn_eval
 
 from ml.arrays import Inputs
 from ml.inference.bundle import ONNX, WEIGHTS
@@ -45,7 +48,7 @@ def write_network(folder: Path, network: Ensemble, card: Card, example: Inputs) 
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter warns of its own deprecations
         program = torch.onnx.export(
-            Calibrated(network, card.calibration).eval(),
+            Calibrated(_folded(network), card.calibration).eval(),
             (torch.tensor(example).expand(2, *example.shape).contiguous(),),
             output_names=["probabilities", "activation", "logits"],
             dynamic_shapes={"inputs": dict(get_learner(get_task(card.task)).free_axes(example))},
@@ -54,6 +57,16 @@ def write_network(folder: Path, network: Ensemble, card: Card, example: Inputs) 
     assert program is not None
     ClearMetadataAndDocStringPass()(program.model)  # its stack traces name folders on the training machine
     program.save(folder / ONNX, external_data=False)
+
+
+def _folded(network: Ensemble) -> Ensemble:
+    """With batch norms merged into their convolutions. The exporter would do it, but far more slowly."""
+    network = deepcopy(network).eval().requires_grad_(False)
+    for module in network.modules():
+        if type(module) is nn.Sequential and list(map(type, module)) == [nn.Conv2d, nn.BatchNorm2d]:
+            convolution, norm = cast(tuple[nn.Conv2d, nn.BatchNorm2d], tuple(module))
+            module[0], module[1] = fuse_conv_bn_eval(convolution, norm), nn.Identity()
+    return network
 
 
 def read_network(folder: Path, card: Card) -> Ensemble:
