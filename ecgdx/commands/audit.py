@@ -19,7 +19,7 @@ from ecgdx.commands.options import (
 )
 from ecgdx.commands.terminal import err
 from ecgdx.commands.terminal import out as console
-from ml.tasks import get_task, require_extra
+from ml.tasks import get_task
 
 if TYPE_CHECKING:
     from ecgdx.client.answers import AuditEntry
@@ -62,8 +62,7 @@ def audit(
     from ml.rules.builtin import load_rules
     from ml.training.settings import require_training
 
-    require_extra(get_task(task))
-    require_training()
+    require_training(task)
     folds = DEFAULT_FOLDS if folds is None else folds
     settings = AuditSettings(folds, epochs, seed, task_options)
     claim_folder(out)

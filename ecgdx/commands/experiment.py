@@ -20,7 +20,7 @@ from ecgdx.commands.options import (
 from ecgdx.commands.terminal import err, figure, print_json
 from ecgdx.commands.terminal import out as console
 from ml.evaluation.titles import TITLES
-from ml.tasks import get_task, require_extra
+from ml.tasks import get_task
 
 
 @grouped
@@ -47,8 +47,7 @@ def experiment(
     from ml.training.experiments.report import cell, row_name
     from ml.training.settings import require_training
 
-    require_extra(get_task(task))
-    require_training()
+    require_training(task)
     grid = Experiment(method, noise or ["clean"], seed or [0], folds, epochs, yielding_label, task_options)
     with source.opened(task) as (dataset, label_set, workdir):
         from ml.training.experiments.local import Laboratory

@@ -19,7 +19,7 @@ from ecgdx.commands.options import (
 )
 from ecgdx.commands.terminal import err, figure, print_json, print_metrics, progress_bar
 from ecgdx.local import LocalModel
-from ml.tasks import get_task, require_extra
+from ml.tasks import get_task
 from ml.training.hooks import Hooks
 from ml.training.methods import DEFAULT_METHOD, METHODS
 
@@ -51,8 +51,7 @@ def train(
     from ml.training.resuming import CheckpointFile
     from ml.training.settings import TrainSettings, default_init, require_training
 
-    require_extra(get_task(task))
-    require_training()
+    require_training(task)
     check_free(out)
     settings = TrainSettings(method, method_options, epochs, seed, task_options)
     parent = None if init in (None, "none") else open_model(str(init))

@@ -10,7 +10,7 @@ from ml.errors import InputError
 from ml.labels.label_set import MAX_LABELS, LabelSet
 from ml.rules.decoder import Decoder
 from ml.rules.formula import RuleSet
-from ml.tasks import get_task
+from ml.tasks import get_task, require_extra
 from ml.training.methods import DEFAULT_METHOD, METHODS, flip_rates
 
 MAX_EPOCHS = 1000
@@ -66,7 +66,8 @@ def default_init(task: str, label_set: LabelSet) -> str | None:
     return get_task(task).starter if len(label_set.records) < FINE_TUNE_BELOW else None
 
 
-def require_training() -> None:
+def require_training(task: str) -> None:
+    require_extra(get_task(task))
     if not all(find_spec(name) for name in ("torch", "onnx", "onnxscript")):
         raise InputError(
             "training_not_installed",

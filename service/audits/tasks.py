@@ -8,7 +8,6 @@ import numpy as np
 from ml.audit.corrections import ENTRIES, dump_entries
 from ml.audit.entries import rank_records, summarise
 from ml.audit.settings import AuditSettings
-from ml.training.settings import require_training
 from service.jobs.context import Delegation, Finish, JobContext
 from service.jobs.files import scratch_key
 from service.jobs.inputs import Inputs
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 
 def run_audit(context: JobContext) -> Finish | Delegation:
-    require_training()
     from ml.audit.predictions import join_folds
     from service.experiments.sharing import fetch_corpus, share_corpus
 
@@ -43,7 +41,6 @@ def run_audit(context: JobContext) -> Finish | Delegation:
 
 
 def run_fold(context: JobContext) -> Finish:
-    require_training()
     from ml.audit.predictions import predict_fold
     from service.experiments.sharing import fetch_corpus
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from ml.rules.decoder import Decoder
 from ml.training.experiments.grid import Experiment, Run
 from ml.training.experiments.report import summarise
-from ml.training.settings import require_training
 from service.jobs.context import Delegation, Finish, JobContext
 from service.jobs.inputs import Inputs
 from service.jobs.operations import finished_parts
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
 
 
 def run_experiment(context: JobContext) -> Finish | Delegation:
-    require_training()
     from ml.training.experiments.plots import render
     from service.experiments.sharing import share_corpus
 
@@ -40,7 +38,6 @@ def run_experiment(context: JobContext) -> Finish | Delegation:
 
 
 def run_once(context: JobContext) -> Finish:
-    require_training()
     from ml.training.experiments.runs import execute
     from service.experiments.sharing import fetch_corpus
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from sqlalchemy import ColumnElement, Select, and_, or_, select
 from sqlalchemy.orm import Session
 
-from ml.tasks import TASKS, get_task, has_extra, require_extra
+from ml.tasks import TASKS, get_task, has_extra
 from ml.training.settings import require_training
 from service.backend import Backend
 from service.database import Json, now
@@ -30,8 +30,7 @@ def installed_extras() -> list[str]:
 def require_local_training(backend: Backend, task: str) -> None:
     """Refuse what this install could not train. With a broker, the workers are installs of their own."""
     if not backend.settings.broker_url:
-        require_extra(get_task(task))
-        require_training()
+        require_training(task)
 
 
 def takeable(queues: Sequence[str], extras: Sequence[str]) -> ColumnElement[bool]:

@@ -7,9 +7,8 @@ from sqlalchemy.orm import Session
 
 from ml.evaluation.challenge import read_weights
 from ml.evaluation.evaluate import evaluate
-from ml.tasks import get_task, require_extra
 from ml.training.hooks import Hooks
-from ml.training.settings import TrainSettings, require_training
+from ml.training.settings import TrainSettings
 from service.database import Json
 from service.jobs.context import Finish, JobContext
 from service.jobs.inputs import Inputs
@@ -25,8 +24,6 @@ def run_train(context: JobContext) -> Finish:
     spec, inputs, out = context.spec, Inputs(context), context.workdir / "bundle"
     settings = TrainSettings(**spec["settings"])
     check_task_options(context.backend, inputs.data.task, settings.task_options)
-    require_extra(get_task(inputs.data.task))
-    require_training()
     from ml.training.pipeline import train_bundle
 
     card = train_bundle(
