@@ -22,7 +22,7 @@ test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
 
 test-production: .venv/.dev servers
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --production tests/service $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --production tests/service $(ARGS)
 
 servers: $(ECGDX_TEST_SERVERS)/bin/weed
 

@@ -95,8 +95,9 @@ class Server(Process):
         super().__exit__()
 
     def add_worker(self, *options):
-        """It writes to the server's log, and stops with it."""
-        data_dir = f"worker-{len(self.workers)}" if "ECGDX_DATABASE_URL" in self.env else self.data_dir
+        """It writes to the server's log, and stops with it. It takes the folder of one that has died."""
+        living = sum(worker.process.poll() is None for worker in self.workers)
+        data_dir = f"worker-{living}" if "ECGDX_DATABASE_URL" in self.env else self.data_dir
         arguments = ["worker", "--data-dir", data_dir, *options]
         self.workers.append(Process(self.folder, *arguments, log=self.log, **self.env))
         return self.workers[-1]

@@ -66,9 +66,9 @@ def succeed(server, **request):
 def test_upload_train_promote_diagnose_predict_evaluate(server, dataset, folder):
     client = server.client
     for version, method in enumerate(["dost", "ccmln"], 1):
-        job = succeed(server, kind="train", dataset=dataset, name="mine", method=method, epochs=8)
+        job = succeed(server, kind="train", dataset=dataset, name="mine", method=method, epochs=5)
         assert (job["result"]["model"], job["result"]["active"]) == (f"mine@{version}", version == 1)
-        assert [epoch["epoch"] for epoch in job["metrics"]] == list(range(1, 9))
+        assert [epoch["epoch"] for epoch in job["metrics"]] == list(range(1, 6))
         card = client.get(f"/v1/models/mine@{version}").json()["card"]
         assert (card["training"]["method"], card["parent"]) == (method, "starter@1")
     assert client.put("/v1/models/mine/active", json={"version": 2}).status_code == 200
@@ -93,7 +93,8 @@ def test_upload_train_promote_diagnose_predict_evaluate(server, dataset, folder)
 
 
 def test_training_resumes_after_its_worker_is_killed_and_gives_the_same_model(server, dataset):
-    request = {"kind": "train", "dataset": dataset, "epochs": 12, "init": "none"}
+    request = {"kind": "train", "dataset": dataset, "epochs": 40, "init": "none"}
+    request["task_options"] = {"preset": "quick"}
     unbroken = succeed(server, **request, name="unbroken")
     submitted = server.client.post("/v1/jobs", json={**request, "name": "resumed"})
     id = submitted.json()["id"]
@@ -101,6 +102,7 @@ def test_training_resumes_after_its_worker_is_killed_and_gives_the_same_model(se
     until(lambda: "checkpoint" in stored.names(f"scratch/{id}"))
     os.kill(server.worker_pids()[-1], signal.SIGKILL)
     if server.workers:  # only `ecgdx serve` replaces its own
+        server.workers[-1].process.wait()
         server.add_worker()
 
     resumed = server.wait(submitted)
@@ -110,7 +112,7 @@ def test_training_resumes_after_its_worker_is_killed_and_gives_the_same_model(se
         "resumed@1",
     )
     assert "Resuming after epoch" in server.client.get(f"/v1/jobs/{id}/logs").text
-    assert [epoch["epoch"] for epoch in resumed["metrics"]] == list(range(1, 13))
+    assert [epoch["epoch"] for epoch in resumed["metrics"]] == list(range(1, 41))
     weights = [
         stored.read(key)
         for job in (unbroken, resumed)

@@ -28,6 +28,7 @@ from ml.training.settings import TrainSettings
 from tests.synthetic import write_dataset
 
 RULES = built_in("cardiology")
+pytestmark = pytest.mark.xdist_group("pipeline")  # so that each model is trained once
 
 
 @pytest.fixture(scope="module")

@@ -15,7 +15,7 @@ def dataset(client, finish, tmp_path):
     return upload_dataset(client, finish, tmp_path, 5)
 
 
-def test_what_cannot_work_is_refused_before_it_is_queued(client, dataset, monkeypatch):
+def test_what_cannot_work_is_refused_before_it_is_queued(client, dataset):
     train = {"kind": "train", "dataset": dataset, "name": "mine"}
     for change, status, code, cause in [
         ({"kind": "fit"}, 422, "invalid_request", "'train'"),
@@ -36,9 +36,14 @@ def test_what_cannot_work_is_refused_before_it_is_queued(client, dataset, monkey
     for kind in ("predict", "evaluate"):
         response = client.post("/v1/jobs", json={"kind": kind, "dataset": dataset, "model": "nothing"})
         assert refusal(response) == (404, "unknown_model")
-    monkeypatch.setitem(sys.modules, "torch", None)
-    assert refusal(client.post("/v1/jobs", json=train)) == (422, "training_not_installed")
     assert [job["kind"] for job in client.get("/v1/jobs").json()["items"]] == ["import"]
+
+
+@pytest.mark.embedded  # elsewhere the workers are installs of their own
+def test_an_install_without_torch_refuses_to_train(client, dataset, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    response = client.post("/v1/jobs", json={"kind": "train", "dataset": dataset, "name": "mine"})
+    assert refusal(response) == (422, "training_not_installed")
 
 
 def test_a_job_keeps_the_records_and_versions_of_its_submission(client, finish, dataset, recording):
