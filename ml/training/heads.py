@@ -57,7 +57,7 @@ class AddGcnHead(Head):
 
     def __init__(self, channels: int, labels: int) -> None:
         super().__init__(channels, labels)
-        width = min(channels, 1024)
+        width = min(channels // 2, 1024)  # the paper's 2,048 channels become 1,024
         self.transform = nn.Linear(channels, width)
         self.static_matrix = nn.Linear(labels, labels, bias=False)
         self.static_weights = nn.Linear(width, width)
