@@ -10,9 +10,11 @@ of the Challenge's sources. The first stage, which sees PTB-XL alone, is kept in
 import argparse
 import shutil
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from ml.arrays import PRESENT
 from ml.inference.bundle import STARTER, write_card
 from ml.inference.card import Card
 from ml.inference.model import Model
@@ -25,6 +27,8 @@ from scripts.starter_data import MEANS_OTHERWISE, Labelled, join, only, open_cha
 FIRST_EPOCHS, SECOND_EPOCHS = 16, 2
 REPEATS = 10
 """How often an epoch of the second stage shows each of the Challenge's recordings."""
+FLUTTER_EXTRA = 2
+"""Chapman's flutters count this many times more. They are few, and easily taken for fibrillation."""
 REHEARSED = 3
 """Beside them it shows one in this many of PTB-XL's, so that the first stage is not forgotten."""
 NOTES = [
@@ -53,7 +57,14 @@ def first_stage(ptb_xl: Labelled, base: Path) -> Model:
 def second_stage(ptb_xl: Labelled, others: list[Labelled], base: Model, out: Path) -> Card:
     rows = enumerate(zip(ptb_xl[1].records, ptb_xl[1].splits, strict=True))
     kept = {name for row, (name, split) in rows if split != "train" or row % REHEARSED == 0}
-    return fit(join([only(ptb_xl, kept), *others * REPEATS]), SECOND_EPOCHS, out, base)
+    repeated = [*others, *[with_flutter(others[0])] * FLUTTER_EXTRA] * REPEATS
+    return fit(join([only(ptb_xl, kept), *repeated]), SECOND_EPOCHS, out, base)
+
+
+def with_flutter(data: Labelled) -> Labelled:
+    label_set = data[1]
+    present = label_set.states[:, label_set.labels.index("AFL")] == PRESENT
+    return only(data, set(compress(label_set.records, present)))
 
 
 def open_all(data: Path, workdir: Path) -> tuple[Labelled, list[Labelled]]:

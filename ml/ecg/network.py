@@ -40,12 +40,15 @@ class Strip(nn.Module):
 
     inputs = LEADS + timing.CHANNELS
 
-    def __init__(self, stem: int, blocks: Blocks) -> None:
+    def __init__(self, stem: int, blocks: Blocks, stride: int = 2) -> None:
+        """`stem` and `stride` are those of the first layer."""
         super().__init__()
-        self.layers = nn.Sequential(_convolution(self.inputs, stem, 7, 2), nn.ReLU(inplace=True))
+        self.layers = nn.Sequential(
+            _convolution(self.inputs, stem, stride + 5, stride), nn.ReLU(inplace=True)
+        )
         self.channels = stem
-        for width, kernel, stride, dilation in blocks:
-            self.layers.append(Block(self.channels, width, kernel, stride, dilation))
+        for width, *shape in blocks:
+            self.layers.append(Block(self.channels, width, *shape))
             self.channels = width
 
     def view(self, windows: Tensor) -> Tensor:

@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 from ml.errors import InputError
 from ml.tasks import Options
 
-STRIP = {
+STRIP = {"kind": "strip", "stem": 48, "stride": 4, "blocks": [[64, 5, 2, 1], [96, 5, 2, 1], [96, 5, 1, 2]]}
+FINE_STRIP = {
     "kind": "strip",
     "stem": 64,
     "blocks": [[96, 5, 2, 1], [96, 5, 2, 1], [128, 5, 2, 1], [128, 5, 1, 2]],
@@ -25,8 +26,8 @@ class Preset(NamedTuple):
 
 PRESETS = {
     "quick": Preset([PATCHES], 256, 10, 0.6),
-    "standard": Preset([STRIP, BEAT], 128, 12, 0.15),
-    "best": Preset([STRIP, BEAT] * 3, 128, 15, 0.25),
+    "standard": Preset([STRIP, BEAT, PATCHES], 128, 12, 0.15),
+    "best": Preset([FINE_STRIP, STRIP, BEAT, BEAT, BEAT, PATCHES], 128, 15, 0.25),
 }
 
 

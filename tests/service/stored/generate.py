@@ -29,6 +29,8 @@ RULES = "one-rate: SB -> not STach\n"
 NARROW = PRESETS["standard"]._replace(
     members=[
         member | {"stem": 8, "blocks": [[8, *rest] for _, *rest in member["blocks"]]}
+        if "blocks" in member
+        else member | {"merges": [[8, neighbours] for _, neighbours in member["merges"]], "whole": 8}
         for member in PRESETS["standard"].members
     ]
 )
