@@ -1,8 +1,6 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 # On Linux, PyPI's torch is a CUDA build of several gigabytes. Without a GPU, take PyTorch's CPU build.
-CPU_TORCH := torch==2.13.0+cpu
-CPU_TORCHVISION := torch==2.14.1+cpu torchvision==0.29.1+cpu
 CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
 # Where the tests find PostgreSQL, Redis and SeaweedFS. Run as root, they need it open to every user.
@@ -41,32 +39,26 @@ starter: .venv/.train
 	$(BIN)/python -m scripts.train_starter $(DATA)
 
 .venv/pyvenv.cfg:
+	@command -v $(PYTHON) >/dev/null || { echo "$(PYTHON) was not found. Install it, or give its path as PYTHON=."; exit 1; }
 	$(PYTHON) -m venv .venv
 
+# torchvision's CUDA build does not load beside torch's CPU build, so the two are installed as a pair.
 .venv/.torch: | .venv/pyvenv.cfg
-	if $(NO_GPU); then \
-		$(BIN)/pip install --quiet --no-deps $(CPU_TORCH) 2>/dev/null || \
-		$(BIN)/pip install --quiet --no-deps $(CPU_TORCH) --index-url $(CPU_TORCH_INDEX); \
-	fi
-	touch $@
-
-# torchvision loads only beside the torch that it was built for, so the two are installed as a pair.
-.venv/.torchvision: | .venv/pyvenv.cfg
-	if $(NO_GPU) && [ -n "$(CPU_TORCH_INDEX)" ]; then \
-		$(BIN)/pip install --quiet --no-deps --retries 0 --timeout 20 $(CPU_TORCHVISION) \
+	@if $(NO_GPU) && [ -n "$(CPU_TORCH_INDEX)" ]; then \
+		$(BIN)/pip install --quiet --no-deps --retries 0 --timeout 20 torch torchvision \
 			--index-url $(CPU_TORCH_INDEX) 2>/dev/null || \
 		echo "PyTorch's CPU builds cannot be reached. Installing PyPI's, which take 5 GB."; \
 	fi
-	touch $@ .venv/.torch
+	touch $@
 
 .venv/.train: .venv/.torch pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[train]'
 	touch $@
 
-.venv/.images: .venv/.torchvision pyproject.toml
+.venv/.images: .venv/.torch pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[images]'
 	touch $@ .venv/.train
 
-.venv/.dev: .venv/.torchvision pyproject.toml
+.venv/.dev: .venv/.torch pyproject.toml
 	$(BIN)/pip install --quiet --editable '.[train,images,production,dev]'
 	touch $@ .venv/.images .venv/.train

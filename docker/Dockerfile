@@ -1,5 +1,5 @@
 # The targets are api (no torch), worker (torch for the CPU), gpu-worker (torch with CUDA) and s3.
-FROM python:3.11-slim AS base
+FROM python:3.14-slim AS base
 ENV PIP_NO_CACHE_DIR=1 PIP_ROOT_USER_ACTION=ignore PYTHONUNBUFFERED=1 ECGDX_DATA_DIR=/home/ecgdx/data
 RUN useradd --uid 10001 --create-home ecgdx && install -d -o ecgdx -m 700 /home/ecgdx/data /backups
 WORKDIR /home/ecgdx
@@ -20,13 +20,13 @@ HEALTHCHECK --interval=10s --start-period=60s \
 CMD ["worker"]
 
 FROM any-worker AS worker
-RUN pip install --no-deps torch==2.14.1+cpu torchvision==0.29.1+cpu --index-url https://download.pytorch.org/whl/cpu
+RUN pip install --no-deps torch==2.16.0+cpu torchvision==0.29.2+cpu --index-url https://download.pytorch.org/whl/cpu
 RUN --mount=target=/source pip install '/source[production,images]'
 USER 10001
 
 # PyPI's torch brings the CUDA libraries. The host needs only the driver and the NVIDIA Container Toolkit.
 FROM any-worker AS gpu-worker
-RUN --mount=target=/source pip install torch==2.14.1 torchvision==0.29.1 '/source[production,images]'
+RUN --mount=target=/source pip install torch==2.16.0 torchvision==0.29.2 '/source[production,images]'
 USER 10001
 
 # A new volume takes its owner from the folder in the image.

@@ -101,7 +101,7 @@ class LocalModel:
         leads: Sequence[str] | None = None,
         reference: str | None = None,
         **stated: Unpack[Stated],
-    ) -> "Diagnosis":
+    ) -> Diagnosis:
         """Takes a file, or for an ECG what `read` takes or returns. Raises InputError if it is unfit."""
         from ml.inference.diagnosis import diagnose
 
@@ -120,7 +120,7 @@ class LocalModel:
 
     def diagnose_files(
         self, paths: str | PathLike[str] | Iterable[str | PathLike[str]], **stated: Unpack[Stated]
-    ) -> Iterator[tuple[Path, "Diagnosis | Notice"]]:
+    ) -> Iterator[tuple[Path, Diagnosis | Notice]]:
         """Each recording in these files and folders, with its diagnosis or why it was refused.
 
         More than a few seconds of work are shared among the cores.

@@ -4,13 +4,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from ml.errors import Notice
 from ml.tasks import Sample
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
 HANDFUL = 64
 HANDFUL_BYTES = 16 * 2**20
@@ -21,13 +18,9 @@ MAX_PROCESSES = 8
 _work: Callable[[Any], Any]
 
 
-def in_runs(items: Iterable[Item], length: int) -> Iterator[list[Item]]:
-    remaining = iter(items)
-    while run := list(islice(remaining, length)):
-        yield run
-
-
-def handfuls(samples: Iterable[tuple[Item, Sample | Notice]]) -> Iterator[list[tuple[Item, Sample | Notice]]]:
+def handfuls[Item](
+    samples: Iterable[tuple[Item, Sample | Notice]],
+) -> Iterator[list[tuple[Item, Sample | Notice]]]:
     """As many as may be in memory at once.
 
     Taking each step for all of them before the next is faster than taking each through all the steps, since
@@ -44,9 +37,9 @@ def handfuls(samples: Iterable[tuple[Item, Sample | Notice]]) -> Iterator[list[t
         yield handful
 
 
-def in_order(
+def in_order[Item, Outcome](
     work: Callable[[Item], Outcome], items: Iterable[Item], count: int
-) -> Generator[Outcome, None, None]:
+) -> Generator[Outcome]:
     """`map` over `count` items, in as many processes as the time of the first one calls for.
 
     Each process gets `work` once, and they stay only a few items ahead of the caller.

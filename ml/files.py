@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ml.errors import InputError
-from ml.tasks import TASKS, Hints, S, Task, get_task
+from ml.tasks import TASKS, Hints, Sample, Task, get_task
 
 MAX_FILE_BYTES = 512 * 2**20
 
@@ -58,7 +58,7 @@ class FolderFiles(Mapping[str, bytes]):
         return path if self.follow_links or os.path.realpath(path).startswith(self._prefix) else None
 
 
-def read_path(task: Task[S], path: Path, hints: Hints) -> S:
+def read_path[S: Sample](task: Task[S], path: Path, hints: Hints) -> S:
     """Read one of the user's own files, with whatever it needs from its folder."""
     if not path.is_file():
         cause = f"The folder {path} holds no {task.takes}." if path.is_dir() else f"There is no file {path}."
@@ -66,7 +66,7 @@ def read_path(task: Task[S], path: Path, hints: Hints) -> S:
     return _read(task, path.name, FolderFiles(path.parent, follow_links=True), hints)
 
 
-def read_one(task: Task[S], files: Mapping[str, bytes], hints: Hints) -> S:
+def read_one[S: Sample](task: Task[S], files: Mapping[str, bytes], hints: Hints) -> S:
     """Read the one sample that these files make up."""
     # A lone file is handed to the reader whatever its name, since the reader can say what is wrong with it.
     names = task.find(files) or list(files)
@@ -92,7 +92,7 @@ def foreign_task(task: Task[Any], names: Sequence[str], files: Mapping[str, byte
     return None
 
 
-def _read(task: Task[S], name: str, files: Mapping[str, bytes], hints: Hints) -> S:
+def _read[S: Sample](task: Task[S], name: str, files: Mapping[str, bytes], hints: Hints) -> S:
     try:
         return task.read(name, files, hints)
     except InputError:

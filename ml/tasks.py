@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import cache
 from importlib.util import find_spec
 from pkgutil import resolve_name
-from typing import Any, Literal, Protocol, TypeVar, cast
+from typing import Any, Literal, Protocol, cast
 
 import numpy as np
 
@@ -85,9 +85,6 @@ class Sample(Protocol):
     def describe(self) -> dict[str, object]: ...
 
 
-S = TypeVar("S", bound=Sample)
-
-
 @dataclass(frozen=True)
 class Draft:
     """A diagnosis that obeys the rules, before its task has judged whether it is safe to give."""
@@ -116,7 +113,7 @@ class Review:
     """Those of them that may well be present, so that the rules must not take them for absent."""
 
 
-class Task(Protocol[S]):
+class Task[S: Sample](Protocol):
     name: str
     takes: str
     """Its inputs, in words. Tasks that take the same can use each other's models."""

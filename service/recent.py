@@ -6,7 +6,6 @@ it answers. So once a revocation or a promotion has been answered, it holds in e
 
 import time
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from sqlalchemy.orm import Session
@@ -15,11 +14,8 @@ from service.database import after_commit
 
 FRESH_S = 0.05
 
-K = TypeVar("K", bound=Hashable)
-V = TypeVar("V")
 
-
-class Recent(Generic[K, V]):
+class Recent[K: Hashable, V]:
     """What `read` raises is not kept, so unknown keys take no memory and a new one works at once."""
 
     def __init__(self, read: Callable[[K], V]) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -14,8 +14,6 @@ MAX_INT = 2**31 - 1
 Text = Annotated[str, Field(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*$")]
 """One short line."""
 Note = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")]
-
-T = TypeVar("T")
 
 
 class Body(BaseModel):
@@ -38,7 +36,7 @@ class View(BaseModel):
     model_config = ConfigDict(from_attributes=True)
 
 
-class Page(BaseModel, Generic[T]):
+class Page[T](BaseModel):
     items: list[T]
     total: int
     limit: int
@@ -50,7 +48,7 @@ class Window:
     limit: Annotated[int, Query(ge=1, le=1000)] = 100
     offset: Annotated[int, Query(ge=0, le=MAX_INT)] = 0
 
-    def page(self, session: Session, query: Select[Any], view: Callable[[Any], T]) -> Page[T]:
+    def page[T](self, session: Session, query: Select[Any], view: Callable[[Any], T]) -> Page[T]:
         """This window on an ordered query of one table."""
         total = session.scalar(select(func.count()).select_from(query.order_by(None).subquery())) or 0
         rows = session.scalars(query.limit(self.limit).offset(self.offset)).all()

@@ -72,7 +72,7 @@ class Client:
 
     def diagnose(
         self, source: Source, *, leads: Sequence[str] | None = None, **fields: Unpack[DiagnosisFields]
-    ) -> "Diagnosis":
+    ) -> Diagnosis:
         """Takes and returns what a local model's `diagnose` does."""
         return _adapter().validate_json(self._post(source, leads, fields, "application/json"))
 
@@ -88,10 +88,10 @@ class Client:
         check_format(format)
         return self._post(source, leads, fields, MEDIA_TYPES[format])
 
-    def kept_diagnosis(self, id: str) -> "Diagnosis":
+    def kept_diagnosis(self, id: str) -> Diagnosis:
         return _adapter().validate_json(self._server.send("GET", route("/diagnoses/{}", id)).content)
 
-    def kept_diagnoses(self) -> Iterator["Diagnosis"]:
+    def kept_diagnoses(self) -> Iterator[Diagnosis]:
         return (
             _adapter().validate_python(dict(kept)) for kept in self._server.items(Answer, route("/diagnoses"))
         )
@@ -144,7 +144,7 @@ def _as_arrays(source: Source, leads: Sequence[str] | None, stated: Stated) -> t
 
 
 @cache
-def _adapter() -> "TypeAdapter[Diagnosis]":
+def _adapter() -> TypeAdapter[Diagnosis]:
     from ml.inference.diagnosis import Diagnosis
 
     return TypeAdapter(Diagnosis)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import httpx2
@@ -16,7 +16,6 @@ from ml.errors import InputError
 
 Json = dict[str, Any]
 StrPath = str | PathLike[str]
-A = TypeVar("A", bound=BaseModel)
 
 _PAGE = 1000
 _FIRST_PAUSE_S, _LONGEST_PAUSE_S = 0.2, 10
@@ -63,10 +62,10 @@ class Connection:
         """A POST that changes nothing."""
         return self.send("POST", path, True, json=given(**fields)).json()
 
-    def change(self, answer: type[A], method: str, path: str, **fields: Any) -> A:
+    def change[A: BaseModel](self, answer: type[A], method: str, path: str, **fields: Any) -> A:
         return answer.model_validate(self.send(method, path, json=given(**fields) or None).json())
 
-    def items(self, answer: type[A], path: str, **params: Any) -> Iterator[A]:
+    def items[A: BaseModel](self, answer: type[A], path: str, **params: Any) -> Iterator[A]:
         """A whole list, fetched a page at a time. The caller may delete its items as they come."""
         offset = total = 0
         while True:

@@ -21,4 +21,4 @@ class Unreachable(InputError):
 class JobFailed(InputError):
     """A job that was waited on failed or was cancelled."""
 
-    job: "Job"
+    job: Job

@@ -76,7 +76,7 @@ def audit(
     err.print(f"Wrote {out / TABLE}. `ecgdx accept` makes a corrected label table.")
 
 
-def print_audit(entries: Iterable["Entry | AuditEntry"], counts: Mapping[str, Any]) -> None:
+def print_audit(entries: Iterable[Entry | AuditEntry], counts: Mapping[str, Any]) -> None:
     for entry in islice(entries, SHOWN):
         given, suggested = (", ".join(names) or "no labels" for names in (entry.given, entry.suggested))
         console.print(f"{entry.rank}. {entry.record}: {given} → {suggested}. {entry.reason}")

@@ -30,7 +30,7 @@ class _Labelled:
     labels: Labels = None
 
     @contextmanager
-    def opened(self, task: str) -> Iterator[tuple["Dataset", "LabelSet", Path]]:
+    def opened(self, task: str) -> Iterator[tuple[Dataset, LabelSet, Path]]:
         """Imported into a temporary folder, which is the last of the three."""
         from ml.datasets.local import open_local
 

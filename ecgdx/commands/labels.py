@@ -27,7 +27,7 @@ OptionalData = Annotated[Path | None, Option("--data", help="The recordings, to 
 
 
 @contextmanager
-def _imported(data: Path, task: str, hints: Hints) -> Iterator["LocalImport"]:
+def _imported(data: Path, task: str, hints: Hints) -> Iterator[LocalImport]:
     from ml.datasets.local import LocalImport
 
     with TemporaryDirectory() as workdir:

@@ -30,7 +30,7 @@ class _Reports:
             raise BadParameter("It identifies one recording, so give one file.", param_hint="--reference")
 
     def write(
-        self, diagnosis: "Diagnosis", path: Path, files: Sequence[Path], stated: Stated
+        self, diagnosis: Diagnosis, path: Path, files: Sequence[Path], stated: Stated
     ) -> dict[str, str]:
         """Returns the member `report`, if one was asked for. No two of a run's recordings share its path."""
         if not self.format:

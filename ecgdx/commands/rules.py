@@ -134,7 +134,7 @@ def export(rules: Rules, known: KnownLabels, json: Json = False) -> None:
     print_json(to_document(rule_set, Path(rules).stem).model_dump()) if json else print_file(rule_set.text)
 
 
-def print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:
+def print_impact(impact: ModelImpact, model: str, baseline: str) -> None:
     out.print(
         f"Compared with {baseline}, the findings of {model} change in {impact.changed:,} "
         f"of its {impact.records:,} validation records."
@@ -152,7 +152,7 @@ def print_impact(impact: "ModelImpact", model: str, baseline: str) -> None:
     _print_unknowns(impact.over_threshold, "model")
 
 
-def print_contradictions(found: "Contradictions") -> None:
+def print_contradictions(found: Contradictions) -> None:
     share = found.contradicted / found.records
     out.print(
         f"\nThe rules contradict {found.contradicted:,} of {found.records:,} labelled records ({share:.1%})."
@@ -167,7 +167,7 @@ def print_contradictions(found: "Contradictions") -> None:
         out.print("To test measurements, give the recordings with --data.", style="yellow")
 
 
-def _print_unknowns(found: "Contradictions", source: str) -> None:
+def _print_unknowns(found: Contradictions, source: str) -> None:
     if found.unknown_labels:
         out.print(f"Unknown, since the {source} lacks them: {', '.join(found.unknown_labels)}.")
     for name, count in found.unmeasured.items():

@@ -69,7 +69,7 @@ def restore(
         _report(f"Restored {folder}", restoring.restore(backend, folder))
 
 
-def _backend(data_dir: Path | None) -> "closing[Backend]":
+def _backend(data_dir: Path | None) -> closing[Backend]:
     from service.backend import Backend
     from service.settings import load_settings
 
@@ -78,7 +78,7 @@ def _backend(data_dir: Path | None) -> "closing[Backend]":
     return closing(backend)
 
 
-def _report(done: str, manifest: "Manifest") -> None:
+def _report(done: str, manifest: Manifest) -> None:
     print(f"{done}: {len(manifest.sha256)} files, as of {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC.")
     if manifest.unfinished_jobs:
         print(f"Unfinished jobs, to submit again after a restore: {manifest.unfinished_jobs}")

@@ -14,6 +14,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 from pathlib import Path
@@ -35,15 +36,25 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7": lzma.open,
     b"BZ": bz2.open,
+    b"(\xb5": zstd.open,
 }
-_DAMAGE = (OSError, EOFError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    ValueError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+)
 _CLUTTER = re.compile(r"(^|/)(__MACOSX(/|$)|\.[^/]|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
 def is_archive(name: str) -> bool:
-    return bool(re.search(r"\.(zip|tar|tar\.(gz|xz|bz2)|tgz|txz|tbz2?)$", name, re.IGNORECASE))
+    return bool(re.search(r"\.(zip|tar|tar\.(gz|xz|bz2|zst)|tgz|txz|tbz2?)$", name, re.IGNORECASE))
 
 
 def is_clutter(name: str) -> bool:

@@ -52,7 +52,7 @@ class Record:
         return entry | {"refusal": self.refusal and vars(self.refusal)}
 
     @classmethod
-    def from_json(cls, entry: Mapping[str, Any]) -> "Record":
+    def from_json(cls, entry: Mapping[str, Any]) -> Record:
         fields: dict[str, Any] = {
             name: tuple(value) if isinstance(value, list) else value for name, value in entry.items()
         }
@@ -108,7 +108,7 @@ class RecordList(Sequence[Record]):
 class Dataset:
     task: str
     records: Sequence[Record]
-    filesystem: "AbstractFileSystem"
+    filesystem: AbstractFileSystem
     folder: str
     """Where the shards lie in `filesystem`."""
 

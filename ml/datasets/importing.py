@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
-from ml.batching import in_order, in_runs
+from ml.batching import in_order
 from ml.datasets.archives import is_archive
 from ml.datasets.dataset import Record, RecordList
 from ml.datasets.folders import walk
@@ -98,7 +99,7 @@ def import_folder(
         Order(
             entries, {name: known[name] for _, name in entries if name in known}, shards / f"{index:06}.shard"
         )
-        for index, entries in enumerate(in_runs(zip(paths, names, strict=True), SHARD_RECORDS))
+        for index, entries in enumerate(batched(zip(paths, names, strict=True), SHARD_RECORDS, strict=False))
     )
     with closing(
         in_order(partial(write_shard, origin), work, math.ceil(len(paths) / SHARD_RECORDS))
@@ -165,5 +166,5 @@ def _sort_leftovers(imported: Imported, unused: Iterable[str], files: FolderFile
 def _holds_labels(files: FolderFiles, path: str) -> bool:
     try:
         return is_label_table(files[path])
-    except (InputError, KeyError):
+    except InputError, KeyError:
         return False

@@ -145,6 +145,6 @@ def _parse_time(text: str, day_first: bool) -> datetime | None:
             )
             for day in (date(2000, 1, 1), date(2004, 3, 2))  # They show through where the text has a gap.
         )
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return first if first == second else None

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -24,8 +24,6 @@ from ml.labels.table import Table, column_key, read_table
 from ml.labels.vocabulary import OWN, lookup
 from ml.listing import listing
 from ml.tasks import get_task
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,7 +153,7 @@ def _strictly(read: Callable[[str], Split | None], allowed: str) -> Callable[[st
     return read_or_refuse
 
 
-def _per_record(
+def _per_record[T](
     table: Table, column: int | None, positions: Mapping[int, int], read: Callable[[str], T | None]
 ) -> tuple[T | None, ...]:
     """The one value that each record's rows have in a column."""

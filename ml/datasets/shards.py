@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ml.batching import handfuls
 from ml.datasets.dataset import Record
@@ -14,8 +14,6 @@ from ml.errors import InputError, Notice
 from ml.files import FolderFiles
 from ml.labels.options import Mask
 from ml.tasks import Hints, Sample, Task, get_task
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -107,7 +105,7 @@ def write_shard(origin: Origin, order: Order) -> Batch:
     return batch
 
 
-def _attempt(step: Callable[..., T], *arguments: object) -> T | Notice:
+def _attempt[T](step: Callable[..., T], *arguments: object) -> T | Notice:
     try:
         return step(*arguments)
     except InputError as error:

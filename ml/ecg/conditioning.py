@@ -28,7 +28,7 @@ class Conditioned:
     spiky_mv: Floats
     """The part above 27 Hz, where pacing spikes are strong and QRS complexes are weak."""
 
-    def leads(self, rows: list[int]) -> "Conditioned":
+    def leads(self, rows: list[int]) -> Conditioned:
         return Conditioned(self.wave_mv[rows], self.sharp_mv[rows], self.spiky_mv[rows])
 
 

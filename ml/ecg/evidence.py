@@ -26,7 +26,7 @@ class Evidence:
     """Where, within those, the network saw most of it. Empty for a finding that a rule added."""
 
 
-def find_evidence(diagnosis: "Diagnosis", recording: Recording, model: "Model") -> list[Evidence]:
+def find_evidence(diagnosis: Diagnosis, recording: Recording, model: Model) -> list[Evidence]:
     settings = model.card.preprocessing
     windows = model.task.preprocess(recording, settings)[::2]  # the others lie across the segments' joins
     segments_s = model.task.spans_s(recording, len(windows), settings) or ()

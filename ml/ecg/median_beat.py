@@ -60,7 +60,9 @@ def middle(values: Floats) -> Floats:
 
 
 def middle_of_three(one: Floats, two: Floats, three: Floats) -> Floats:
-    return np.asarray(np.maximum(np.minimum(one, two), np.minimum(np.maximum(one, two), three)))
+    low, high = np.minimum(one, two), np.maximum(one, two)
+    middle: Floats = np.maximum(low, np.minimum(high, three))
+    return middle
 
 
 def median_beat(wave_mv: Floats, beats: Ints) -> MedianBeat:

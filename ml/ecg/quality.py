@@ -92,7 +92,8 @@ def _noise(wave_mv: Floats) -> Floats:
     ranked = np.sort(np.maximum(power, 0))
     quiet, usual = ranked[..., power.shape[2] // 4], ranked[..., power.shape[2] * 3 // 5]
     # Noise is about as strong at any moment. What comes and goes is complexes with little room between them.
-    return np.where(quiet > 0.2 * usual, 3.1 * np.sqrt(quiet / _CELL), 0)
+    noise: Floats = np.where(quiet > 0.2 * usual, 3.1 * np.sqrt(quiet / _CELL), 0)
+    return noise
 
 
 def _lasting(flags: Flags) -> Flags:

@@ -56,8 +56,8 @@ def _rhythm(timing: Timing) -> Floats:
         steps, departures = np.abs(np.diff(intervals)), np.abs(intervals)
         squashed = np.tanh(4 * intervals)
         rows[2] = np.interp((RAMP + 1) / 2 * len(steps), np.arange(len(intervals)), squashed)
-        sizes = map(size, (departures.mean(), median(departures), median(steps), steps.max()))
-        rows[3:].T[:] = [squashed.min(), squashed.max(), *sizes]
+        sizes = map(size, (float(departures.mean()), median(departures), median(steps), float(steps.max())))
+        rows[3:].T[:] = np.array([squashed.min(), squashed.max(), *sizes])
     return rows
 
 

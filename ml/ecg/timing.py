@@ -36,7 +36,7 @@ class Timing(NamedTuple):
         if known.any():
             channels[0] = 2 * self.median
             channels[1, known] = np.tanh(4 * self.departure[known])
-            channels[2] = size(np.abs(self.departure[known]).mean())
+            channels[2] = size(float(np.abs(self.departure[known]).mean()))
         return channels
 
     def intervals(self) -> Floats:
@@ -76,7 +76,8 @@ def _rr_samples(distance: Floats) -> Floats:
     before = np.maximum.accumulate(time - distance)
     after = np.minimum.accumulate((time + distance)[::-1])[::-1]
     inside = (before >= 0) & (before < after) & (after < len(distance) - 1)
-    return np.where(inside, maximum_filter1d(after - before, 11).clip(15, 300), np.nan)
+    longest: Floats = maximum_filter1d(after - before, 11)
+    return np.where(inside, longest.clip(15, 300), np.nan)
 
 
 def size(departure: float) -> float:

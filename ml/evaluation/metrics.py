@@ -128,4 +128,4 @@ def _f1(positives: Floats, right: Floats, wrong: Floats) -> Floats:
 
 
 def _mean(values: Floats) -> Floats:
-    return ratio(np.nansum(values, 1), (~np.isnan(values)).sum(1))
+    return ratio(np.nansum(values, 1), (~np.isnan(values)).sum(1).astype(float))

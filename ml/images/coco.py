@@ -44,7 +44,7 @@ def annotate(records: Collection[str], paths: Collection[str], files: Mapping[st
         except InputError as error:
             found.refused.append((path, error.notice))
             continue
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             found.refused.append((path, _DAMAGED))
             continue
         words = name.lower().replace("trainval", "train")

@@ -51,7 +51,7 @@ class ImageLearner(Learner):
         try:
             with torch.no_grad():
                 backbone(torch.zeros(1, size, size, 3))
-        except (RuntimeError, AssertionError):
+        except RuntimeError, AssertionError:
             raise InputError("bad_backbone", f"Pictures of {size} pixels do not suit {name}.") from None
         return backbone.state_dict()
 

@@ -29,7 +29,7 @@ def create_model(name: str, image_size: int, weights: dict[str, Tensor] | None =
     source = {"state_dict": weights} if weights else None
     try:
         return timm.create_model(name, bool(weights), pretrained_cfg_overlay=source, num_classes=0, **sized)
-    except (RuntimeError, AssertionError, ValueError, TypeError):
+    except RuntimeError, AssertionError, ValueError, TypeError:
         cause = "The weights do not fit" if weights else f"Pictures of {image_size} pixels do not suit"
         raise InputError("bad_backbone", f"{cause} the backbone {name}.") from None
 
@@ -62,7 +62,7 @@ def read_weights(path: str, name: str, image_size: int) -> dict[str, Tensor]:
     """A user's file must have the backbone's very layers: timm would leave any that it lacks random."""
     try:
         weights = load_file(Path(path).expanduser())
-    except (OSError, SafetensorError, ValueError):
+    except OSError, SafetensorError, ValueError:
         raise InputError(
             "bad_weights", f"{path} is missing or not a safetensors file. Pickled weights are never read."
         ) from None

@@ -38,6 +38,6 @@ class Picture:
         return json.dumps(self.describe()).encode() + b"\n" + content.getvalue()
 
     @classmethod
-    def decode(cls, payload: bytes) -> "Picture":
+    def decode(cls, payload: bytes) -> Picture:
         header, _, content = payload.partition(b"\n")
         return cls(Image.open(BytesIO(content), formats=("JPEG", "PNG")).convert("RGB"), **json.loads(header))

@@ -42,7 +42,7 @@ def annotate(
             clear, hard = _read_objects(files[path])
         except InputError as error:
             found.refused.append((path, error.notice))
-        except (ParseError, ValueError, LookupError):
+        except ParseError, ValueError, LookupError:
             found.refused.append((path, _DAMAGED))
         else:
             found.records[record] = Annotation(

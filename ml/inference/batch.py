@@ -7,11 +7,11 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from importlib.util import find_spec
-from itertools import chain
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any, Literal
 
-from ml.batching import HANDFUL, handfuls, in_order, in_runs
+from ml.batching import HANDFUL, handfuls, in_order
 from ml.datasets.dataset import Dataset, Record
 from ml.errors import InputError, Notice
 from ml.files import read_path
@@ -33,7 +33,7 @@ class _Diagnoser:
     device: str | None = None
     """Where torch runs the network. Without one, ONNX Runtime does."""
 
-    def __reduce__(self) -> tuple[type["_Diagnoser"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[_Diagnoser], tuple[object, ...]]:
         """Without `forward`, which each process makes for itself."""
         return _Diagnoser, (self.model, self.rule_set, self.rule_set_name, self.device)
 
@@ -70,7 +70,9 @@ def diagnose_paths(
 ) -> Iterator[Diagnosis | Notice]:
     """For each of the user's own files its diagnosis, or why it was refused."""
     work = partial(_Diagnoser(model, rule_set, rule_set_name).files, hints)
-    with closing(in_order(work, in_runs(paths, HANDFUL), math.ceil(len(paths) / HANDFUL))) as parts:
+    with closing(
+        in_order(work, batched(paths, HANDFUL, strict=False), math.ceil(len(paths) / HANDFUL))
+    ) as parts:
         yield from chain.from_iterable(parts)
 
 
@@ -85,7 +87,7 @@ def diagnose_records(
     """For each record its diagnosis, or why it was refused."""
     model.check_task(dataset.task)
     work = _Diagnoser(model, rule_set, rule_set_name, _gpu(model)).stored
-    shares = (replace(dataset, records=run) for run in in_runs(records, HANDFUL))
+    shares = (replace(dataset, records=list(run)) for run in batched(records, HANDFUL, strict=False))
     with closing(in_order(work, shares, math.ceil(len(records) / HANDFUL))) as parts:
         for done, part in enumerate(parts, 1):
             yield from part

@@ -38,7 +38,7 @@ def read_card(folder: Path) -> Card:
         newer = fields["format_version"] > FORMAT_VERSION
         if not newer:
             return TypeAdapter(Card).validate_python(fields)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(
             "bad_bundle", f"The bundle's {CARD} is damaged. Download or train it again."
         ) from None

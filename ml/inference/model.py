@@ -34,7 +34,7 @@ class Model:
                 "bad_bundle", f"The bundle's {ONNX} is damaged. Download or train it again."
             ) from None
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Path, str]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[Path, str]]:
         """Another process opens the bundle itself."""
         return Model, (self.folder, self.name)
 

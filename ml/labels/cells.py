@@ -75,7 +75,7 @@ def _bracketed(cell: str, understands: Callable[[str], bool]) -> list[str]:
     text = re.sub(r"""(?<=\w['"])\s+(?=['"])""", ",", text)
     try:
         items = ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         items = None
     if isinstance(items, dict):
         items = [label for label, value in items.items() if value is not False]

@@ -37,7 +37,7 @@ class LabelSet:
     def labels(self) -> tuple[str, ...]:
         return tuple(term.label for term in self.terms)
 
-    def restrict(self, names: Container[str]) -> "LabelSet":
+    def restrict(self, names: Container[str]) -> LabelSet:
         """Only the rows of these records."""
         rows = [row for row, name in enumerate(self.records) if name in names]
         return replace(

@@ -32,7 +32,7 @@ class Mask:
     records: str = "*"
 
     @classmethod
-    def parse(cls, text: str) -> "Mask":
+    def parse(cls, text: str) -> Mask:
         """From `IRBBB,SA`, or `chapman=IRBBB,SA` for a part of the dataset."""
         records, _, labels = text.rpartition("=")
         return cls(split_list([labels]), records.strip().replace("\\", "/").strip("/") or "*")
@@ -80,7 +80,7 @@ class LabelOptions:
         not_assessed: Iterable[str] | None = None,
         only: Iterable[str] | None = None,
         vocabulary: str | None = None,
-    ) -> "LabelOptions":
+    ) -> LabelOptions:
         """From the text of command-line options or form fields."""
         return cls(
             split_list(columns or ()),
@@ -112,7 +112,7 @@ def _read_aliases(content: bytes) -> dict[str, str]:
     if re.search(r"(?m)^[ \t]*\{", text):
         try:
             pairs = list(json.loads(text).items())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise invalid from None
         if not all(isinstance(labels, str) for _, labels in pairs):
             raise invalid

@@ -43,7 +43,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Operation:
     operator: Operator
-    operands: tuple["Formula", ...]
+    operands: tuple[Formula, ...]
 
     def __str__(self) -> str:
         if self.operator.endswith("one of"):

@@ -81,7 +81,7 @@ def suggest_rules(label_set: LabelSet) -> Suggestions:
 
 def _together(first: Flags, second: Flags) -> Ints:
     """`[labels, labels]`: in how many records each column of `first` is true with each column of `second`."""
-    return (first.T.astype(np.float32) @ second.astype(np.float32)).astype(np.int64)
+    return np.asarray(first.T.astype(np.float32) @ second.astype(np.float32), np.int64)
 
 
 def _write(suggestions: list[Suggestion], records: int) -> str:

@@ -4,7 +4,6 @@ step is recorded once, as a CUDA graph, and then replayed with a single call.
 
 import gc
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor
@@ -12,15 +11,13 @@ from torch import Tensor
 from ml.training.device import mixed_precision
 from ml.training.heads import Network, Output
 
-Result = TypeVar("Result")
-
 MOST_GRAPHS = 8
 """Of one function. Each holds its own memory, and recordings of mixed lengths come in many shapes."""
 MOST_WEIGHTS = 2_000_000
 """A larger network keeps a GPU busy as it is."""
 
 
-class Graph(Generic[Result]):
+class Graph[Result]:
     """Recording runs no kernel. Each replay overwrites `result`."""
 
     def __init__(self, function: Callable[..., Result], arguments: Sequence[Tensor]) -> None:
@@ -39,7 +36,7 @@ class Graph(Generic[Result]):
         return self.result
 
 
-class Replayer(Generic[Result]):
+class Replayer[Result]:
     """For one function of tensors, which never waits for the GPU and replaces no tensor that it keeps."""
 
     def __init__(self) -> None:

@@ -56,7 +56,7 @@ def _logits_key(audit: str, fold: int) -> str:
     return f"{scratch_key(audit)}/fold-{fold}.npy"
 
 
-def _blueprint(context: JobContext, settings: AuditSettings) -> "Blueprint":
+def _blueprint(context: JobContext, settings: AuditSettings) -> Blueprint:
     from ml.audit.predictions import plan_audit
 
     inputs = Inputs(context)

@@ -1,7 +1,7 @@
 """`ecgdx restore`: into an empty database, whatever kind the backup was made from."""
 
 import hashlib
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -49,7 +49,7 @@ def restore(backend: Backend, folder: Path) -> Manifest:
 def _verify(folder: Path) -> Manifest:
     try:
         manifest = Manifest.model_validate_json((folder / layout.MANIFEST).read_bytes())
-    except (OSError, ValidationError):
+    except OSError, ValidationError:
         raise InputError(
             "not_a_backup",
             f"{folder} has no {layout.MANIFEST} that this release can read. "
@@ -85,8 +85,8 @@ def _adopt_secret(backend: Backend, folder: Path, manifest: Manifest) -> None:
 
 def _fill(connection: Connection, table: Table, path: Path) -> None:
     with path.open("rb") as lines:
-        while rows := [layout.load_row(table, line) for line in islice(lines, layout.ROWS_AT_ONCE)]:
-            connection.execute(table.insert(), rows)
+        for some in batched(lines, layout.ROWS_AT_ONCE, strict=False):
+            connection.execute(table.insert(), [layout.load_row(table, line) for line in some])
     if connection.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
         # A sequence does not notice rows that bring their own number.
         sequence = func.pg_get_serial_sequence(table.name, column.name)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import batched
 
 from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
@@ -54,8 +55,7 @@ def _with_rows(
     session: Session, dataset: str, records: Sequence[Record]
 ) -> Iterator[list[tuple[Record, RecordRow | None]]]:
     """Some records at a time, each with the row that has its name."""
-    for start in range(0, len(records), _ROWS_AT_ONCE):
-        some = records[start : start + _ROWS_AT_ONCE]
+    for some in batched(records, _ROWS_AT_ONCE, strict=False):
         rows = _rows(session, dataset, [record.name for record in some])
         yield [(record, rows.get(record.name)) for record in some]
 
@@ -85,9 +85,8 @@ def add_records(session: Session, dataset: DatasetRow, imported: Imported, shard
                 not_assessed = record.not_assessed or row.entry["not_assessed"]
                 split = record.split or row.entry["split"]
                 _update(row, coded_labels=record.coded_labels, not_assessed=not_assessed, split=split)
-    late = list(imported.annotated)
-    for start in range(0, len(late), _ROWS_AT_ONCE):
-        for name, stored in _rows(session, dataset.id, late[start : start + _ROWS_AT_ONCE]).items():
+    for late in batched(imported.annotated, _ROWS_AT_ONCE, strict=False):
+        for name, stored in _rows(session, dataset.id, late).items():
             _update(stored, **annotated(Record.from_json(stored.entry), imported.annotated[name]).to_json())
 
 

@@ -48,7 +48,7 @@ def run_once(context: JobContext) -> Finish:
     return lambda session: result
 
 
-def _blueprint(context: JobContext, experiment: Experiment) -> "Blueprint":
+def _blueprint(context: JobContext, experiment: Experiment) -> Blueprint:
     from ml.training.pipeline import plan
 
     inputs = Inputs(context)

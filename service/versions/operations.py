@@ -1,7 +1,6 @@
 """Adding, finding and activating versions. `table` is the table of models or of rule sets."""
 
 import re
-from typing import TypeVar
 
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
@@ -14,8 +13,6 @@ from service.versions.schemas import NAME
 from service.versions.tables import Activation, Head, Versioned
 
 REFERENCE = re.compile(rf"({NAME})(?:@([0-9]{{1,9}}))?")
-
-V = TypeVar("V", bound=Versioned)
 
 
 def find_head(session: Session, table: type[Versioned], name: str, lock: bool = False) -> Head | None:
@@ -35,7 +32,7 @@ def get_head(session: Session, table: type[Versioned], name: str, lock: bool = F
     return head
 
 
-def resolve(session: Session, table: type[V], reference: str) -> V:
+def resolve[V: Versioned](session: Session, table: type[V], reference: str) -> V:
     """The version that `name@3` names. A bare name means the active one."""
     match = REFERENCE.fullmatch(reference)
     head = get_head(session, table, match[1] if match else reference)
@@ -49,7 +46,7 @@ def resolve(session: Session, table: type[V], reference: str) -> V:
     return row
 
 
-def add_version(session: Session, row: V) -> V:
+def add_version[V: Versioned](session: Session, row: V) -> V:
     """Number `row` and store it. The first version of a name is active at once; later ones wait."""
     head = find_head(session, type(row), row.name, lock=True)
     if head is None:
@@ -69,7 +66,9 @@ def add_version(session: Session, row: V) -> V:
     return row
 
 
-def activate(session: Session, table: type[V], name: str, version: int, author: str, note: str = "") -> V:
+def activate[V: Versioned](
+    session: Session, table: type[V], name: str, version: int, author: str, note: str = ""
+) -> V:
     """Promote, or roll back."""
     head = get_head(session, table, name, lock=True)
     row = resolve(session, table, f"{name}@{version}")
@@ -87,7 +86,7 @@ def heads(table: type[Versioned]) -> Select[Head]:
     return select(Head).where(Head.kind == table.kind).order_by(Head.name)
 
 
-def versions(session: Session, table: type[V], name: str) -> Select[V]:
+def versions[V: Versioned](session: Session, table: type[V], name: str) -> Select[V]:
     """Newest first."""
     return (
         select(table).where(table.name == get_head(session, table, name).name).order_by(table.version.desc())

@@ -26,7 +26,7 @@ JobId = Annotated[str, Argument(help="A job's id.")]
 Wait = Annotated[bool, Option(help="Follow the job to its end. Ctrl-C leaves it running.")]
 
 
-def follow(client: "Client", job: "Job", wait: bool, json: bool) -> None:
+def follow(client: Client, job: Job, wait: bool, json: bool) -> None:
     err.print(f"The {job.kind} job's id is {job.id}.")
     if wait:
         job = _watch(client, job)
@@ -36,11 +36,11 @@ def follow(client: "Client", job: "Job", wait: bool, json: bool) -> None:
         _print_result(client, job)
 
 
-def _watch(client: "Client", job: "Job") -> "Job":
+def _watch(client: Client, job: Job) -> Job:
     epochs, waiting = 0, None
     with progress_bar(job.kind.capitalize()) as advance:
 
-        def show(now: "Job") -> None:
+        def show(now: Job) -> None:
             nonlocal epochs, waiting
             advance(now.progress)
             for metrics in now.metrics[epochs:]:
@@ -52,7 +52,7 @@ def _watch(client: "Client", job: "Job") -> "Job":
         return client.jobs.wait(job, show)
 
 
-def _print_result(client: "Client", job: "Job") -> None:
+def _print_result(client: Client, job: Job) -> None:
     result = job.result or {}
     match job.kind:
         case "train":

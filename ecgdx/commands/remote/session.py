@@ -30,7 +30,7 @@ Note = Annotated[str | None, Option(help="Why. It is kept in the history.")]
 def _connect(
     context: Context,
     url: Annotated[str | None, Option(show_default="ECGDX_URL, or http://127.0.0.1:8000")] = None,
-) -> "Client":
+) -> Client:
     """No option takes the key, since other users can read a command line."""
     from ecgdx.client.client import Client
 
@@ -41,7 +41,7 @@ def _connect(
 Remote = Annotated["Client", Group(_connect)]
 
 
-def find_dataset(client: "Client", name: str) -> "Dataset":
+def find_dataset(client: Client, name: str) -> Dataset:
     datasets = list(client.datasets.list())
     found = [one for one in datasets if one.id == name] or [one for one in datasets if one.name == name]
     if len(found) > 1:
@@ -54,7 +54,7 @@ def find_dataset(client: "Client", name: str) -> "Dataset":
     return found[0]
 
 
-def print_rows(rows: Iterable["Answer"], columns: str, json: bool) -> None:
+def print_rows(rows: Iterable[Answer], columns: str, json: bool) -> None:
     """A table of these members, or every member as a line of JSON for each row."""
     table = Table(box=None)
     for name in columns.split():

@@ -33,7 +33,7 @@ class _Work:
     wait: Wait = True
     json: Json = False
 
-    def run(self, kind: "Kind", **fields: Any) -> None:
+    def run(self, kind: Kind, **fields: Any) -> None:
         id = find_dataset(self.client, self.dataset).id
         job = self.client.jobs.submit(kind, id, label_set=self.label_set, rule_set=self.rules, **fields)
         follow(self.client, job, self.wait, self.json)

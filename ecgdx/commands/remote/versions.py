@@ -23,14 +23,14 @@ OneVersion = Annotated[str, Argument(metavar="NAME@VERSION", help="An earlier on
 RuleFile = Annotated[Path, Argument(help="A rule file.")]
 
 
-def _list(series: "Models | RuleSets", name: str | None, json: bool) -> None:
+def _list(series: Models | RuleSets, name: str | None, json: bool) -> None:
     if name:
         print_rows(series.versions(name), "reference author created_at note", json)
     else:
         print_rows(series.list(), "name active_version latest_version", json)
 
 
-def _activate(series: "Models | RuleSets", reference: str, note: str | None) -> None:
+def _activate(series: Models | RuleSets, reference: str, note: str | None) -> None:
     name, _, version = reference.partition("@")
     if not version.isdecimal():
         raise BadParameter(f"Name the version, such as {name}@2.")

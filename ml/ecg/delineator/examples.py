@@ -119,4 +119,4 @@ def _disturb(beat: Floats, random: np.random.Generator) -> Floats:
     for spacing, most in ((3, 0.012), (12, 0.012), (90, 0.04)):
         noise = random.normal(0, most * random.random() ** 2, (leads, len(_TIME) // spacing + 2))
         beat = beat + _sample(noise, _TIME / spacing)
-    return beat
+    return np.asarray(beat)

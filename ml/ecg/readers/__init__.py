@@ -39,7 +39,7 @@ def read(name: str, files: Mapping[str, bytes], hints: Hints) -> Recording:
     format = recognise(name, content)
     try:
         contents = wfdb.read(name, files) if format == "wfdb" else _SINGLE_FILE_READERS[format](content)
-    except (InputError, ImportError):
+    except InputError, ImportError:
         raise
     except Exception:
         # Libraries raise anything at a damaged file, and their messages quote it, names and all.

@@ -144,7 +144,7 @@ def _floats(value: Any, dimensions: int) -> Floats:
             raise TypeError
     except InputError:
         raise
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             "invalid_array", "The samples must be numbers, and each lead must have as many."
         ) from None

@@ -112,7 +112,7 @@ def _rate_and_places(seconds: Floats) -> tuple[float, Ints | None]:
         # Times rounded to a millisecond skip one now and then, but evenly and often.
         if on_grid and counts.max() > 1 and (not even or counts.mean() < 1.01):
             places = np.concatenate([[0], counts.cumsum()]).astype(np.int64)
-            return _tidy(places[-1], seconds[-1]), places
+            return _tidy(int(places[-1]), seconds[-1]), places
     if not even or mean_step <= 0:
         raise InputError(
             "irregular_time",

@@ -58,7 +58,7 @@ def _check_inflated_size(content: bytes) -> None:
     check_bytes(size, MAX_DICOM_MIB, "DICOM file")
 
 
-def _contents(dataset: "Dataset") -> Contents:
+def _contents(dataset: Dataset) -> Contents:
     if not dataset.get("WaveformSequence"):
         if str(dataset.get("SOPClassUID") or _WAVEFORM_CLASSES).startswith(_WAVEFORM_CLASSES):
             raise corrupt("The DICOM file ends before its waveform.")
@@ -86,7 +86,7 @@ def _contents(dataset: "Dataset") -> Contents:
     return Contents(channels, patient, parse_time(digits.ljust(14, "0"), "%Y%m%d%H%M%S"))
 
 
-def _is_beat(group: "Dataset") -> bool:
+def _is_beat(group: Dataset) -> bool:
     duration_s = group.NumberOfWaveformSamples / float(group.get("SamplingFrequency") or 1)
     return bool(duration_s < 2 or _BEAT.search(group.get("MultiplexGroupLabel") or ""))
 
@@ -96,7 +96,7 @@ def _rank(channels: list[Channel]) -> tuple[int, float]:
     return len(leads.intersection(INDEPENDENT_LEADS)), len(channels[0].values) / (channels[0].rate_hz or 1)
 
 
-def _channels(dataset: "Dataset", index: int) -> list[Channel]:
+def _channels(dataset: Dataset, index: int) -> list[Channel]:
     from pydicom.waveforms.numpy_handler import multiplex_array
 
     group = dataset.WaveformSequence[index]
@@ -123,18 +123,18 @@ def _channels(dataset: "Dataset", index: int) -> list[Channel]:
     return channels
 
 
-def _name(definition: "Dataset") -> str | None:
+def _name(definition: Dataset) -> str | None:
     code, meaning = _coded(definition, "ChannelSourceSequence")
     if (number := _LEAD_CODE.fullmatch(code)) and number[1] in _LEAD_NUMBERS:
         return _LEAD_NUMBERS[number[1]]
     return lead_named(meaning) or definition.get("ChannelLabel") or None
 
 
-def _unit(definition: "Dataset") -> str | None:
+def _unit(definition: Dataset) -> str | None:
     code, meaning = _coded(definition, "ChannelSensitivityUnitsSequence")
     return code if millivolts_per(code) else meaning or code or None
 
 
-def _coded(definition: "Dataset", keyword: str) -> tuple[str, str]:
+def _coded(definition: Dataset, keyword: str) -> tuple[str, str]:
     item = (definition.get(keyword) or [{}])[0]
     return str(item.get("CodeValue") or ""), str(item.get("CodeMeaning") or "")

@@ -32,14 +32,14 @@ def read(content: bytes) -> Contents:
         return Contents([_channel(signal) for signal in edf.signals], _patient(edf), acquired_at)
 
 
-def _channel(signal: "EdfSignal | BdfSignal") -> Channel:
+def _channel(signal: EdfSignal | BdfSignal) -> Channel:
     calibrated = signal.digital_min != signal.digital_max and signal.physical_min != signal.physical_max
     # Some writers put µ in UTF-8, which Latin-1 shows after an Â.
     unit = signal.physical_dimension.removeprefix("Â").strip() if calibrated else UNCALIBRATED
     return Channel(signal.label, signal.data, unit or None, signal.sampling_frequency)
 
 
-def _patient(edf: "Edf | Bdf") -> Patient:
+def _patient(edf: Edf | Bdf) -> Patient:
     """EDF+ writes code, sex and birth date, with X for unknown. In plain EDF the field is free text."""
     code, sex, born = map(edf.patient.get_subfield, range(3))
     if sex not in ("F", "M", "X") or len(edf.local_patient_identification.split()) < 3:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import chain, islice, zip_longest
+from itertools import batched, chain, islice, zip_longest
 
 import numpy as np
 
@@ -139,7 +139,7 @@ def _samples(
 def _numbers(rows: Iterator[NumberedRow], names: list[str]) -> Iterator[Floats]:
     """Blocks of `[rows, columns]`, so that a long file is never held as strings."""
     count = 0
-    while chunk := list(islice(rows, _CHUNK_ROWS)):
+    for chunk in batched(rows, _CHUNK_ROWS, strict=False):
         count += len(chunk)
         check_size(count * len(names))
         try:

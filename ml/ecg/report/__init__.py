@@ -25,7 +25,7 @@ def check_format(format: str) -> None:
         raise InputError("unknown_format", f"A report is one of {', '.join(MEDIA_TYPES)}, not {format!r}.")
 
 
-def report(diagnosis: "Diagnosis", recording: Recording, format: Format = "pdf") -> bytes:
+def report(diagnosis: Diagnosis, recording: Recording, format: Format = "pdf") -> bytes:
     """The printed report, or a FHIR R4 Bundle as JSON. `recording` is the one that was diagnosed."""
     check_format(format)
     if not isinstance(recording, Recording):
@@ -47,7 +47,7 @@ def report(diagnosis: "Diagnosis", recording: Recording, format: Format = "pdf")
     return write_pdf(pages, title) if format == "pdf" else write_pages(pages, title).encode()
 
 
-def trace(recording: Recording, diagnosis: "Diagnosis", model: "Model", shown: str | None = None) -> str:
+def trace(recording: Recording, diagnosis: Diagnosis, model: Model, shown: str | None = None) -> str:
     """The trace alone as SVG, with what drove each finding marked."""
     from ml.ecg.evidence import find_evidence
     from ml.ecg.report.screen import trace_svg

@@ -26,7 +26,7 @@ _UNKNOWN = {
 _COMMON = {"status": "preliminary", "subject": _UNKNOWN, "_effectiveDateTime": _UNKNOWN}
 
 
-def fhir_bundle(diagnosis: "Diagnosis") -> Json:
+def fhir_bundle(diagnosis: Diagnosis) -> Json:
     """The same diagnosis always gives the same Bundle."""
 
     def url(index: int) -> str:
@@ -67,11 +67,11 @@ def _concept(system: str, code: str, text: str | None = None) -> Json:
     return {"coding": [{"system": system, "code": code}], **({"text": text} if text else {})}
 
 
-def _finding_concept(finding: "Finding") -> Json:
+def _finding_concept(finding: Finding) -> Json:
     return _concept(SNOMED, finding.snomed, finding.name) if finding.snomed else {"text": finding.name}
 
 
-def _device(diagnosis: "Diagnosis") -> Json:
+def _device(diagnosis: Diagnosis) -> Json:
     versions = {"model": diagnosis.model, "rule set": diagnosis.rule_set or "none"}
     return {
         "resourceType": "Device",
@@ -82,7 +82,7 @@ def _device(diagnosis: "Diagnosis") -> Json:
     }
 
 
-def _observations(diagnosis: "Diagnosis") -> Iterator[Json]:
+def _observations(diagnosis: Diagnosis) -> Iterator[Json]:
     for alert in diagnosis.alerts:
         yield {
             "code": _concept(f"{OWN}:alert", alert.code, "Alert"),
@@ -119,7 +119,7 @@ def _quantity(value: float, unit: str) -> Json:
     return {"value": value, "unit": unit, "system": UCUM, "code": unit}
 
 
-def _conclusion(diagnosis: "Diagnosis") -> Iterator[str]:
+def _conclusion(diagnosis: Diagnosis) -> Iterator[str]:
     """Everything that a reader must know, since many systems show nothing else of a report."""
     yield from (f"ALERT: {alert.message}" for alert in diagnosis.alerts)
     passing = episodes(diagnosis)

@@ -45,7 +45,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Group:
-    shapes: Sequence["Shape"]
+    shapes: Sequence[Shape]
     x: float = 0
     y: float = 0
 
@@ -55,7 +55,7 @@ class Mark:
     """A finding's boxes on a screen's trace, for the page around it to show or hide."""
 
     label: str
-    shapes: Sequence["Shape"]
+    shapes: Sequence[Shape]
     shown: bool
 
 

@@ -28,11 +28,11 @@ MEASURES = {
 }
 
 
-def episodes(diagnosis: "Diagnosis") -> list["Finding"]:
+def episodes(diagnosis: Diagnosis) -> list[Finding]:
     """The findings that hold for only a part of the recording."""
     whole_s = diagnosis.recording["duration_s"] - 0.05
     return [f for f in diagnosis.findings if sum(end - start for start, end in f.spans_s or ()) < whole_s]
 
 
-def when(finding: "Finding") -> str:
+def when(finding: Finding) -> str:
     return ", ".join(f"{start:g}–{end:g} s" for start, end in finding.spans_s or ())

@@ -1,18 +1,14 @@
 """Training runs side by side on one machine."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import torch
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
 from ml.training.device import best_device
 
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
 
-
-def in_processes(
+def in_processes[Item, Outcome](
     work: Callable[[Item], Outcome], items: Sequence[Item], count: int | None
 ) -> Iterator[Outcome]:
     """Outcomes as they come. By default there is a process for each core, or just one on a GPU."""
@@ -22,7 +18,7 @@ def in_processes(
     yield from parallel(delayed(_on_one_thread)(work, item) for item in items)
 
 
-def _on_one_thread(work: Callable[[Item], Outcome], item: Item) -> Outcome:
+def _on_one_thread[Item, Outcome](work: Callable[[Item], Outcome], item: Item) -> Outcome:
     """Sums depend on the number of threads, and a result must not depend on the number of processes."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)

@@ -47,7 +47,7 @@ def unpack(tmp_path):
     return run
 
 
-@pytest.mark.parametrize("kind", ["ZIP", "tar", "tar.gz", "tar.xz", "tar.bz2"])
+@pytest.mark.parametrize("kind", ["ZIP", "tar", "tar.gz", "tar.xz", "tar.bz2", "tar.zst"])
 def test_archives_from_macos_and_windows(unpack, kind):
     entries = {
         "set\\deep\\a.hea": b"1",

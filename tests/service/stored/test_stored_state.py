@@ -29,7 +29,7 @@ def within(old, new):
     if isinstance(old, dict) and isinstance(new, dict):
         return {name: within(value, new[name]) for name, value in old.items() if name in new}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return list(map(within, old, new))
+        return list(map(within, old, new, strict=True))
     return new
 
 
