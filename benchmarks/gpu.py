@@ -1,4 +1,4 @@
-"""How fast the loop trains on a GPU, and how busy it keeps it, with CUDA graphs and without.
+"""How fast the loop trains on a GPU, and how busy it keeps it.
 
     python -m benchmarks.gpu
 
@@ -14,7 +14,6 @@ import torch
 from ml.ecg.summary import WIDTH
 from ml.rules.decoder import Decoder
 from ml.rules.language import parse
-from ml.training import replay
 from ml.training.examples import Examples
 from ml.training.hooks import Hooks
 from ml.training.loop import train
@@ -48,10 +47,9 @@ def measure(splits, method):
 
 def main():
     print(torch.cuda.get_device_name(), "with torch", torch.__version__)
-    splits, most_graphs = (examples(RECORDS), examples(VALIDATED)), replay.MOST_GRAPHS
+    splits = examples(RECORDS), examples(VALIDATED)
     for method in ("bce", "robust"):
-        for replay.MOST_GRAPHS in (most_graphs, 0):
-            print(method, "with" if replay.MOST_GRAPHS else "without", "graphs:", measure(splits, method))
+        print(f"{method}:", measure(splits, method))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Fixtures for real data, and settings that every test shares."""
 
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,8 +18,8 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    left_out = {"embedded": config.getoption("--production"), "gpu": not shutil.which("nvidia-smi")}
-    items[:] = [item for item in items if not any(left_out.get(mark.name) for mark in item.iter_markers())]
+    if config.getoption("--production"):
+        items[:] = [item for item in items if not item.get_closest_marker("embedded")]
 
 
 @pytest.fixture(scope="session")

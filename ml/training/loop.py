@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -27,7 +26,6 @@ from ml.training.hooks import Hooks
 from ml.training.methods import METHODS
 from ml.training.methods.bce import Batch, Method, Problem
 from ml.training.optimizers import build_optimizers, set_rates
-from ml.training.replay import Passes
 from ml.training.settings import TrainSettings
 
 
@@ -76,20 +74,21 @@ def train(
     epochs, steps = settings.epochs or default_epochs, math.ceil(records / batch_size)
     states = torch.tensor(training.states, device=device)
     feed = make_feed(training.inputs, learner, device)
-    passes = [Passes(member) for member in network.members]
 
     def step(rows: Tensor, progress: float, random: np.random.Generator) -> Tensor:
         trained.zero_grad()
         losses = []
-        for (member, its_method), its_passes in zip(pairs, passes, strict=True):
+        for member, its_method in pairs:
             batch = Batch(learner.augment(feed(rows, random), progress), rows, states[rows], progress)
-            losses.append(its_passes.learn(batch.inputs, partial(its_method.loss, batch=batch)))
+            with mixed_precision(device):
+                losses.append(its_method.loss(member(batch.inputs), batch))
+            torch.autograd.backward(losses[-1])
             its_method.after_backward(member)
         set_rates(state.optimizers, progress + 0.5 / (epochs * steps), decay)
         for optimizer in state.optimizers:
             optimizer.step()
         hooks.on_progress(progress)
-        return torch.stack(losses).mean()
+        return torch.stack(losses).detach().mean()
 
     for epoch in range(len(state.history), epochs):
         started, decay = time.monotonic(), method.decay()

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.optim import AdamW, Optimizer
 
 from ml.training.device import mixed_precision
-from ml.training.replay import Replayer
 
 WARM_UP = 0.1
 
@@ -33,20 +32,15 @@ class Muon(Optimizer):
 
     def __init__(self, weights: Sequence[Tensor], learning_rate: float, weight_decay: float) -> None:
         super().__init__(weights, {"lr": learning_rate, "weight_decay": weight_decay})
-        self._replayer = Replayer[None]()
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         [group] = self.param_groups
-        gradients = [weight.grad for weight in group["params"]]
-        rate = gradients[0].new_full((), group["lr"])
-        self._replayer(self._move, rate, 1 - rate * group["weight_decay"], *gradients)
-
-    def _move(self, rate: Tensor, kept: Tensor, *gradients: Tensor) -> None:
-        for weight, gradient in zip(self.param_groups[0]["params"], gradients, strict=True):
+        for weight in group["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-            direction = gradient.lerp(momentum.lerp_(gradient, 0.1), 0.9)
-            weight.mul_(kept).addcmul_(_orthogonalise(direction.flatten(1)).view(weight.shape), -rate)
+            direction = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9)
+            weight.mul_(1 - group["lr"] * group["weight_decay"])
+            weight.sub_(_orthogonalise(direction.flatten(1)).view(weight.shape), alpha=group["lr"])
 
 
 def _orthogonalise(matrix: Tensor) -> Tensor:

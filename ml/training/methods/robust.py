@@ -12,7 +12,6 @@ from ml.arrays import NOT_ASSESSED, Flags, Floats, States
 from ml.training.channel import Channel, lost_share, most_labels
 from ml.training.heads import Network, Output
 from ml.training.methods.bce import Batch, Method, Problem, cross_entropy
-from ml.training.replay import Replayer
 
 LEAST_UPDATE = 0.15
 """Of an opinion. One that followed the network closely would learn a wrong label by heart with it."""
@@ -34,7 +33,6 @@ class Robust(Method):
         self.register_buffer("opinions", network.head.bias.detach().repeat(len(problem.states), 1))
         self.register_buffer("visits", torch.zeros(len(problem.states), 1))
         self._slots = most_labels(torch.tensor(problem.states))
-        self._replayer = Replayer[Tensor]()
 
     def decay(self) -> float:
         return 1 + DECAY_PER_LOST_SHARE * float(self.channel.rate)
@@ -45,7 +43,7 @@ class Robust(Method):
         opinions = self.opinions[batch.indices].lerp(output.logits.detach(), update)
         self.opinions[batch.indices] = opinions
         if batch.progress > self.warm_up / 2:
-            truth = self._replayer(self._infer, opinions, batch.states, self.contradictory[batch.indices])
+            truth = self._infer(opinions, batch.states, self.contradictory[batch.indices])
         if batch.progress < self.warm_up:
             return cross_entropy(output.logits, batch.states).mean()
         losses = functional.binary_cross_entropy_with_logits(output.logits, truth, reduction="none")
