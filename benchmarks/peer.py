@@ -4,7 +4,8 @@
     peer.py HEADER...    diagnoses these as a batch, and prints the seconds that it took
 
 Other benchmarks start it. It needs an environment of its own, with torch_ecg, neurokit2, fastapi,
-uvicorn[standard] and python-multipart. Its weights are random, which costs the same time as trained ones.
+uvicorn[standard], python-multipart and torch 2.14, since torch_ecg does not load on 2.16. Its weights are
+random, which costs the same time as trained ones.
 """
 
 import multiprocessing
