@@ -7,12 +7,12 @@ import numpy as np
 
 from ml.arrays import Ints, runs
 from ml.ecg import refusals
-from ml.ecg.alerts import Rhythm, find_alerts, when
+from ml.ecg.alerts import Rhythm, Stretch, find_alerts, when
 from ml.ecg.beats import find_beats
 from ml.ecg.conditioning import Conditioned, condition, edges
 from ml.ecg.delineator.network import Weights, shipped_weights
 from ml.ecg.measurements import Reading, heart_rate_bpm, pool, read_beats
-from ml.ecg.organisation import find_bursts, organised_beats
+from ml.ecg.organisation import find_bursts, find_fast_runs, organised_beats
 from ml.ecg.quality import LeadFaults, find_faults
 from ml.ecg.recording import INDEPENDENT_ROWS, Recording
 from ml.errors import Notice
@@ -60,13 +60,26 @@ def examine(recording: Recording, weights: Weights | None = None) -> Examination
         warnings.append(Notice("swapped_arms", message))
     wide = _most([reading.wide for reading in readings])
     alerts = tuple(find_alerts(rhythm, measurements, wide, lambda positions: read(positions).wide))
-    if bursts and not any(alert.code in ("no_organised_rhythm", "wide_tachycardia") for alert in alerts):
-        message = (
-            f"The leads swing without rest {when(bursts, recording.start_s)}. "
-            "It may be a run of ventricular tachycardia or fibrillation, or movement: read the trace."
-        )
-        warnings.append(Notice("burst", message))
+    warnings += _short_runs(bursts, rhythm, {alert.code for alert in alerts})
     return Examination(measurements, tuple(warnings), alerts, refusals.unusable_leads(faults, alerts))
+
+
+def _short_runs(bursts: list[Stretch], rhythm: Rhythm, alerts: set[str]) -> Iterator[Notice]:
+    """What is too short for an alert, and that no alert explains."""
+    if alerts & {"no_organised_rhythm", "wide_tachycardia"}:
+        return
+    if bursts:
+        yield Notice(
+            "burst",
+            f"The leads swing without rest {when(bursts, rhythm.start_s)}. "
+            "It may be a run of ventricular tachycardia or fibrillation, or movement: read the trace.",
+        )
+    elif "fast" not in alerts and (fast := find_fast_runs(rhythm.positions)):
+        yield Notice(
+            "fast_run",
+            f"There is a run of fast beats {when(fast, rhythm.start_s)}. "
+            "It may be ventricular or supraventricular tachycardia: read the trace.",
+        )
 
 
 def _most(votes: list[bool]) -> bool:

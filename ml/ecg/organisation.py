@@ -96,6 +96,20 @@ def find_bursts(wave_mv: Floats, positions: Ints) -> list[tuple[int, int]]:
     return [(start * _STEP, stop * _STEP) for start, stop in runs(maximum_filter1d(unbroken, width))]
 
 
+def find_fast_runs(positions: Ints) -> list[tuple[int, int]]:
+    """Four or more beats at a steady rate, over 120 bpm and two fifths faster than the strip's usual."""
+    intervals = np.diff(positions).astype(float)
+    if len(intervals) < 3:
+        return []
+    threes = np.stack([intervals[:-2], intervals[1:-1], intervals[2:]])
+    longest, limit = (
+        threes.max(axis=0),
+        min(_SLOWEST_PERIOD, np.sort(intervals)[len(intervals) * 3 // 4] / 1.4),
+    )
+    fast = (longest < limit) & (longest < 1.1 * threes.min(axis=0))
+    return [(int(positions[first]), int(positions[last + 2])) for first, last in runs(fast)]
+
+
 def _swings_mv(wave_mv: Floats) -> Floats:
     """The size of waves of 3 to 10 Hz, at every `_STEP`th sample."""
     band_mv = uniform_filter1d(wave_mv, samples(0.045)) - uniform_filter1d(wave_mv, samples(0.255))
@@ -113,7 +127,7 @@ def _likeness(wave_mv: Floats, positions: Ints) -> float:
     shapes = outlines(wave_mv, positions, 0.15)
     pairs = shapes @ shapes.T
     best = np.diag(pairs, 1).copy()
-    best[:-1] = np.maximum(best[:-1], np.diag(pairs, 2))
+    best[:-1] = best[:-1].clip(min=pairs.diagonal(2))
     return float(middle(best))
 
 

@@ -126,3 +126,17 @@ def test_a_run_too_short_for_an_alert_gets_a_warning_with_its_time(at_s):
     assert warning.code == "burst"
     times = [float(number) for number in re.findall(r"\d+\.\d", warning.message)]
     assert times == pytest.approx([at_s, at_s + 2], abs=1)
+
+
+@pytest.mark.parametrize(
+    ("intervals_s", "expected_s"),
+    [
+        ([1, 1, 0.4, 0.4, 0.4, 1, 1], [(2, 3.2)]),
+        ([1, 1, 0.4, 0.4, 1, 1], []),
+        ([1, 1, 0.3, 0.45, 0.35, 1, 1], []),
+        ([0.55, 0.55, 0.45, 0.45, 0.45, 0.55, 0.55], []),
+    ],
+)
+def test_a_fast_run_is_four_steady_beats_in_a_slower_strip(intervals_s, expected_s):
+    positions = np.array([samples(time_s) for time_s in np.cumsum([0, *intervals_s])])
+    assert find_fast_runs(positions) == [(samples(start), samples(stop)) for start, stop in expected_s]
