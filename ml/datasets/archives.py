@@ -32,6 +32,7 @@ ANY_RATIO_BYTES = 2**30
 
 _CHUNK_BYTES = 2**20
 _ENTRY_BYTES = 4096  # An empty file takes room on disk too.
+_EXTENDED_HEADERS = b"LKxgX"  # GNU's long names and links, and the kinds of pax header
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7": lzma.open,
@@ -153,7 +154,7 @@ class Unpacker:
                     self._write(path, entry.file_size, partial(archive.open, entry))
 
     def _add_tar(self, stream: IO[bytes], report: Callable[[], None]) -> None:
-        with tarfile.open(fileobj=cast(IO[bytes], _SmallReads(stream)), mode="r:") as archive:
+        with tarfile.open(fileobj=stream, mode="r:", tarinfo=_Entry) as archive:
             while entry := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]  # or tarfile remembers every entry
                 report()
@@ -213,19 +214,13 @@ class Unpacker:
             self.refused.append((path, Notice("unreadable_entry", message)))
 
 
-class _SmallReads:
+class _Entry(tarfile.TarInfo):
     """tarfile reads an extended header whole, however large it claims to be."""
 
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self.seek, self.tell = stream, stream.seek, stream.tell
-
-    def read(self, size: int) -> bytes:
-        if not 0 <= size <= 4 * _CHUNK_BYTES:
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:  # the hook that tarfile gives subclasses
+        if self.type in _EXTENDED_HEADERS and not 0 <= self.size <= 4 * _CHUNK_BYTES:
             raise tarfile.ReadError
-        return self._stream.read(size)
-
-    def seekable(self) -> bool:
-        return True
+        return super()._proc_member(archive)  # type: ignore[misc]
 
 
 def _is_archive_file(path: Path) -> bool:
