@@ -15,9 +15,9 @@ serve: .venv/.train
 
 images: .venv/.images
 
-# One thread each, since the two test processes would otherwise spin on each other's cores.
+# One thread each, since the test processes would otherwise spin on each other's cores.
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 3 --dist loadgroup --durations 10 $(ARGS)
 
 test-production: .venv/.dev servers
 	OMP_NUM_THREADS=1 $(BIN)/pytest --production tests/service $(ARGS)

@@ -90,7 +90,7 @@ def tops(bumps: Floats) -> Ints:
     """
     above = bumps > np.maximum(uniform_filter1d(bumps, samples(0.75), mode="constant"), 0)
     around = cut(bumps[None], np.arange(0, len(bumps), 4), 2, 3)[:, 0]
-    prominence = around[:, 2] + np.minimum(around[:, 0], around[:, 4])
+    prominence = around[:, 2] + around[:, ::4].min(axis=1)
     best = np.array([start + prominence[start:stop].argmax() for start, stop in runs(above[::4])], int)
     return np.asarray(4 * best + around[best].argmax(axis=1) - 2)
 

@@ -99,7 +99,8 @@ def _p_wave_recurs(beat: MedianBeat, boundaries: Boundaries, intervals: Floats) 
 def _axis_deg(beat_mv: Floats, onset: float, offset: float) -> float:
     """The direction of the net QRS area in the frontal plane."""
     time = np.arange(beat_mv.shape[1], dtype=float)
-    inside = np.maximum(np.minimum(np.minimum(time - onset, offset - time) + 0.5, 1), 0)
+    depth: Floats = np.minimum(time - onset, offset - time) + 0.5
+    inside = depth.clip(0, 1)
     baseline = np.maximum(1 - np.abs(time - onset + samples(0.01)) / samples(0.025), 0) + 1e-9
     one, two = beat_mv[:2] @ (inside - baseline * inside.sum() / baseline.sum())
     return math.degrees(math.atan2((2 * two - one) / math.sqrt(3), one))

@@ -61,7 +61,8 @@ def middle(values: Floats) -> Floats:
 
 def middle_of_three(one: Floats, two: Floats, three: Floats) -> Floats:
     low, high = np.minimum(one, two), np.maximum(one, two)
-    middle: Floats = np.maximum(low, np.minimum(high, three))
+    capped = np.minimum(high, three)
+    middle: Floats = np.maximum(low, capped)
     return middle
 
 

@@ -25,7 +25,7 @@ def test_a_thinned_curve_keeps_the_area_and_the_bins_of_scikit_learn():
     ).T
     assert len(curves.points) <= 2 * STEPS
     assert np.trapezoid(up, across) == pytest.approx(roc_auc_score(states, scores), abs=1e-3)
-    observed, predicted = calibration_curve(states, scores, n_bins=10)
+    observed, predicted = calibration_curve(states, scores, n_bins=10, strategy="uniform")
     assert [bin.observed for bin in curves.calibration] == pytest.approx(observed)
     assert [bin.predicted for bin in curves.calibration] == pytest.approx(predicted)
 
