@@ -3,6 +3,8 @@ import re
 import numpy as np
 import pytest
 
+from ml.ecg.conditioning import samples
+from ml.ecg.organisation import find_fast_runs
 from tests.simulated import TACHYCARDIAS, codes, examined, fibrillation, overwrite, tachycardia, with_pause
 from tests.synthetic import synthetic_signal
 
