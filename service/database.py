@@ -21,6 +21,7 @@ from sqlalchemy import (
     func,
     select,
 )
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.orm import DeclarativeBase, Session
@@ -35,6 +36,7 @@ POSTGRESQL_OPTIONS = {
     "keepalives_interval": 5,
     "tcp_user_timeout": 30_000,
 }
+READ_ONLY_TRANSACTION = "25006"
 
 
 def now() -> datetime:
@@ -96,6 +98,7 @@ class Database:
             event.listen(self.engine, "begin", _begin_sqlite)
         else:
             event.listen(self.writer, "begin", partial(_begin_postgresql, round(idle_s * 1000)))
+            event.listen(self.engine, "handle_error", _leave_a_standby)
 
     def read(self) -> Session:
         """A session for a `with` block. It blocks no writer, and is never committed."""
@@ -152,6 +155,12 @@ def _begin_postgresql(idle_ms: int, connection: Connection) -> None:
     connection.exec_driver_sql(
         f"SET LOCAL idle_in_transaction_session_timeout = {idle_ms}; SET LOCAL lock_timeout = '30s'"
     )
+
+
+def _leave_a_standby(context: ExceptionContext) -> None:
+    """After a failover, new connections may reach the new primary. Until then the database counts as down."""
+    if getattr(context.original_exception, "sqlstate", None) == READ_ONLY_TRANSACTION:
+        context.is_disconnect = True
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

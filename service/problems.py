@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict
-from sqlalchemy.exc import IntegrityError, OperationalError, SQLAlchemyError
+from sqlalchemy.exc import DBAPIError, IntegrityError, SQLAlchemyError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -101,10 +101,10 @@ def answer_errors(app: FastAPI) -> None:
         logger.warning("A constraint refused a write", exc_info=error)
         return problem(409, "conflict", "Another request changed the same thing. Send this one again.")
 
-    @app.exception_handler(OperationalError)
+    @app.exception_handler(DBAPIError)
     @app.exception_handler(PoolTimeout)
     async def unavailable(request: Request, error: SQLAlchemyError) -> Response:
-        if is_disk_full(error):
+        if is_disk_full(error) or not is_down(error):
             return await crashed(request, error)
         logger.error("The database failed: %s", getattr(error, "orig", error))
         detail = "The database is busy or cannot be reached. Try again shortly."

@@ -62,8 +62,8 @@ def middle(values: Floats) -> Floats:
 def middle_of_three(one: Floats, two: Floats, three: Floats) -> Floats:
     low, high = np.minimum(one, two), np.maximum(one, two)
     capped = np.minimum(high, three)
-    middle: Floats = np.maximum(low, capped)
-    return middle
+    between: Floats = np.maximum(low, capped)
+    return between
 
 
 def median_beat(wave_mv: Floats, beats: Ints) -> MedianBeat:

@@ -102,10 +102,8 @@ def find_fast_runs(positions: Ints) -> list[tuple[int, int]]:
     if len(intervals) < 3:
         return []
     threes = np.stack([intervals[:-2], intervals[1:-1], intervals[2:]])
-    longest, limit = (
-        threes.max(axis=0),
-        min(_SLOWEST_PERIOD, np.sort(intervals)[len(intervals) * 3 // 4] / 1.4),
-    )
+    longest = threes.max(axis=0)
+    limit = min(_SLOWEST_PERIOD, np.sort(intervals)[len(intervals) * 3 // 4] / 1.4)
     fast = (longest < limit) & (longest < 1.1 * threes.min(axis=0))
     return [(int(positions[first]), int(positions[last + 2])) for first, last in runs(fast)]
 

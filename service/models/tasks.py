@@ -51,18 +51,21 @@ def run_train(context: JobContext) -> Finish:
 
 
 def resumable_hooks(context: JobContext) -> Hooks:
-    """A checkpoint is stored behind a line with the metrics so far, since the job's row may lag it."""
+    """A checkpoint is stored with the metrics so far, since the job's row may lag it.
+
+    They come last: SeaweedFS spends twice as long on a file that starts like text.
+    """
     blobs, key = context.backend.blobs, f"{context.scratch}/checkpoint"
     unsaved: list[bytes] = []
 
     def on_epoch(metrics: Json) -> None:
         history = [*context.metrics, metrics]
-        blobs.write(key, json.dumps(history).encode() + b"\n" + unsaved.pop())
+        blobs.write(key, b"\n".join([unsaved.pop(), json.dumps(history).encode()]))
         context.metrics = history
         context.log(f"Epoch {metrics['epoch']} of {metrics['epochs']}: loss {metrics['loss']:.4f}.")
 
     try:
-        history, _, checkpoint = blobs.read(key).partition(b"\n")
+        checkpoint, _, history = blobs.read(key).rpartition(b"\n")
     except FileNotFoundError:
         history, checkpoint = b"[]", b""
     context.metrics = json.loads(history)

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from sqlalchemy import select, text
+from sqlalchemy import event, select, text
 from sqlalchemy.exc import DBAPIError
 
 from ml.errors import InputError
 from service.backend import Backend
 from service.blobs import Blobs, is_unreachable
-from service.database import after_rollback
+from service.database import after_rollback, is_down, lock
 from service.rule_sets.operations import require_unchanged
 from service.rule_sets.tables import RuleSetVersion
 from service.settings import Settings
@@ -58,6 +58,35 @@ def test_a_paused_writer_loses_its_locks_and_deletes_nothing_in_doubt(backend):
     with pytest.raises(DBAPIError):
         pause()
     assert not deleted.is_set()
+
+
+def test_a_write_to_a_read_only_server_gets_503_and_the_next_one_connects_anew(backend, client):
+    backend.database.engine.dispose()
+
+    @event.listens_for(backend.database.engine, "connect")
+    def reach_a_standby(connection, _):
+        connection.execute("SET default_transaction_read_only = on")
+        connection.commit()
+
+    assert client.get("/v1/datasets").status_code == 200
+    refused = client.post("/v1/datasets", json={"name": "ward"})
+    assert (refused.status_code, "Retry-After" in refused.headers) == (503, True)
+    event.remove(backend.database.engine, "connect", reach_a_standby)
+    assert client.post("/v1/datasets", json={"name": "ward"}).status_code == 201
+
+
+def test_a_wait_for_a_lock_that_runs_out_counts_as_an_outage(backend):
+    def wait():
+        with backend.database.write() as session:
+            assert session.scalar(text("SHOW lock_timeout")) == "30s"
+            session.execute(text("SET LOCAL lock_timeout = 10"))
+            lock(session, "held")
+
+    with backend.database.write() as holder:
+        lock(holder, "held")
+        with pytest.raises(DBAPIError, match="lock timeout") as caught:
+            wait()
+    assert is_down(caught.value)
 
 
 def test_a_save_with_if_match_and_one_without_do_not_deadlock(backend):
