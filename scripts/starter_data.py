@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Container, Sequence
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 
 import numpy as np

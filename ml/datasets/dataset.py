@@ -11,8 +11,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 from ml.errors import InputError, Notice
 from ml.labels.label_set import Split
@@ -22,8 +21,7 @@ if TYPE_CHECKING:
     from fsspec import AbstractFileSystem
 
 
-@dataclass(frozen=True, slots=True)
-class Record:
+class Record(NamedTuple):
     name: str
     """The file's relative path, without its extension."""
     digest: str
@@ -48,19 +46,17 @@ class Record:
     """What that source says."""
 
     def to_json(self) -> dict[str, Any]:
-        entry = {name: getattr(self, name) for name in self.__slots__}
-        return entry | {"refusal": self.refusal and vars(self.refusal)}
+        return self._asdict() | {"refusal": self.refusal and vars(self.refusal)}
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Record:
-        fields: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value for name, value in entry.items()
-        }
-        fields["refusal"] = entry["refusal"] and Notice(**entry["refusal"])
+        fields = dict(entry, refusal=entry["refusal"] and Notice(**entry["refusal"]))
+        for name in ("visits", "warnings", "coded_labels", "not_assessed"):
+            if fields.get(name) is not None:
+                fields[name] = tuple(fields[name])
         return cls(**fields)
 
 
-_FIELDS = attrgetter(*Record.__slots__)
 _READ_AT_ONCE = 1000
 
 
@@ -71,14 +67,14 @@ class RecordList(Sequence[Record]):
     """
 
     def __init__(self, records: Iterable[Record] = ()) -> None:
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._ends = array("q", [0])
         for record in records:
             self.append(record)
 
     def append(self, record: Record) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(_FIELDS(record))))
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(tuple(record))))
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -99,9 +95,10 @@ class RecordList(Sequence[Record]):
 
     def _read(self, position: int, count: int) -> Iterator[Record]:
         ends = self._ends[position : position + count + 1]
+        self._file.flush()
         content = os.pread(self._file.fileno(), ends[-1] - ends[0], ends[0])
         for start, end in pairwise(ends):
-            yield Record(*pickle.loads(content[start - ends[0] : end - ends[0]]))
+            yield Record._make(pickle.loads(content[start - ends[0] : end - ends[0]]))
 
 
 @dataclass(frozen=True, eq=False)

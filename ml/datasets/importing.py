@@ -4,7 +4,8 @@ import math
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict, dataclass, field, replace
+from copy import replace
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import batched
 from pathlib import Path

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from copy import replace
 from functools import partial
 from itertools import batched
 
