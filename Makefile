@@ -1,5 +1,6 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install --quiet
 # On Linux, PyPI's torch is a CUDA build of several gigabytes. Without a GPU, take PyTorch's CPU build.
 CPU_TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 
@@ -52,13 +53,13 @@ starter: .venv/.train
 	touch $@
 
 .venv/.train: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable '.[train]'
+	$(INSTALL) --editable '.[train]'
 	touch $@
 
 .venv/.images: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable '.[images]'
+	$(INSTALL) --editable '.[images]'
 	touch $@ .venv/.train
 
 .venv/.dev: .venv/.torch pyproject.toml
-	$(BIN)/pip install --quiet --editable '.[train,images,production,dev]'
+	$(INSTALL) --editable '.[train,images,production,dev]'
 	touch $@ .venv/.images .venv/.train

@@ -3,7 +3,8 @@
     python -m benchmarks.workers [--runs 8] [--epochs 20] [--records 400]
 
 The API, PostgreSQL, Redis and SeaweedFS share those two cores. The time runs from the submission to the end
-of the job, so it includes the preprocessing and the report, which only one worker can do.
+of the job, so it includes the preprocessing and the report, which only one worker can do. A run is the
+same work in both experiments, so if its CPU time rises, the two cores are slowing each other down.
 """
 
 import argparse
@@ -14,6 +15,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.timing import print_header, print_row
 from tests.service.calls import upload_dataset
 from tests.service.processes import Server, until
 from tests.service.production import Production
@@ -36,7 +38,8 @@ def experiment(server, request):
     until(lambda: server.job(id)["finished_at"], 3600, pause_s=0.25)
     seconds, job = time.monotonic() - started, server.job(id)
     assert job["status"] == "succeeded", job["error"]
-    return seconds, [row["best"] for row in job["result"]["rows"]]
+    [row] = job["result"]["rows"]
+    return seconds, row
 
 
 def measure(folder, arguments):
@@ -61,10 +64,11 @@ def main():
         arguments = parser.parse_args()
         with redirect_stdout(io.StringIO()):  # a process prints its log
             (one_s, alone), (two_s, shared) = measure(Path(folder), arguments)
-    assert alone == shared, "the two experiments disagree"
-    print(
-        f"One worker: {one_s:.1f} s. Two: {two_s:.1f} s, with the same figures. {one_s / two_s:.2f}x sooner."
-    )
+    assert alone["best"] == shared["best"], "the two experiments disagree"
+    print_header("Workers", "The experiment", "CPU time of one run's epochs")
+    for workers, seconds, row in ((1, one_s, alone), (2, two_s, shared)):
+        print_row(workers, f"{seconds:.1f} s", f"{row['cpu_seconds']['mean']:.1f} s")
+    print(f"{one_s / two_s:.2f} times sooner, with the same figures.")
 
 
 if __name__ == "__main__":

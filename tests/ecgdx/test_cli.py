@@ -62,25 +62,15 @@ def test_an_unknown_model_or_rule_set_is_named():
 def test_a_killed_training_resumes_and_its_model_is_evaluated(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("left")))
     table, bundle = write_dataset(tmp_path / "data", 60), tmp_path / "mine"
-    train = [
-        "train",
-        str(table.parent),
-        "--out",
-        str(bundle),
-        "--method",
-        "dost",
-        "--option",
-        "zeta=0.2",
-        "--epochs",
-        "8",
-    ]
+    train = ["train", str(table.parent), "--out", str(bundle), "--method", "dost", "--option", "zeta=0.2"]
+    train += ["--init", "none", "--preset", "quick", "--epochs", "30"]
     with subprocess.Popen([ECGDX, *train], stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("Epoch 2/8"))
+        next(line for line in process.stderr if line.startswith("Epoch 2/30"))
         process.kill()
         process.communicate()
     assert not bundle.exists()
     resumed = run(*train)
-    assert "Epoch 1/8" not in resumed.stderr
+    assert "Epoch 1/30" not in resumed.stderr
     assert "No rule covers: TInv" in resumed.stderr
     assert {path.name for path in tmp_path.iterdir()} == {"data", "mine"}
     [report] = lines(run("evaluate", table.parent, "--labels", table, "--model", bundle, "--json"))

@@ -65,12 +65,13 @@ def succeed(server, **request):
 
 def test_upload_train_promote_diagnose_predict_evaluate(server, dataset, folder):
     client = server.client
-    for version, method in enumerate(["dost", "ccmln"], 1):
-        job = succeed(server, kind="train", dataset=dataset, name="mine", method=method, epochs=5)
+    from_nothing = {"init": "none", "task_options": {"preset": "quick"}}
+    for version, method, start, parent in [(1, "ccmln", from_nothing, None), (2, "dost", {}, "starter@1")]:
+        job = succeed(server, kind="train", dataset=dataset, name="mine", method=method, epochs=5, **start)
         assert (job["result"]["model"], job["result"]["active"]) == (f"mine@{version}", version == 1)
         assert [epoch["epoch"] for epoch in job["metrics"]] == list(range(1, 6))
         card = client.get(f"/v1/models/mine@{version}").json()["card"]
-        assert (card["training"]["method"], card["parent"]) == (method, "starter@1")
+        assert (card["training"]["method"], card["parent"]) == (method, parent)
     assert client.put("/v1/models/mine/active", json={"version": 2}).status_code == 200
 
     fast = wfdb_files(folder, synthetic_signal(seed=1, heart_rate_bpm=125))
@@ -81,7 +82,7 @@ def test_upload_train_promote_diagnose_predict_evaluate(server, dataset, folder)
     predicted = succeed(server, kind="predict", dataset=dataset, model="mine")["result"]
     lines = [json.loads(line) for line in client.get(predicted["results"]).text.splitlines()]
     assert (len(lines), {line["model"] for line in lines}) == (60, {"mine@2"})
-    report = succeed(server, kind="evaluate", dataset=dataset, model="mine@1")["result"]
+    report = succeed(server, kind="evaluate", dataset=dataset, model="mine@2")["result"]
     assert (report["split"], report["records"], report["violations_after_decoding"]) == ("test", 12, 0)
     assert report["macro_auc"] > 0.85
 

@@ -109,8 +109,9 @@ def test_a_run_that_is_stopped_while_it_writes_leaves_nothing(data, tmp_path):
         if fraction > 0.91:
             raise KeyboardInterrupt
 
+    settings = TrainSettings(epochs=1, task_options={"preset": "quick"})
     with pytest.raises(KeyboardInterrupt):
-        train_bundle(*data, RULES, TrainSettings(epochs=1), tmp_path / "out/b", tmp_path, None, Hooks(stop))
+        train_bundle(*data, RULES, settings, tmp_path / "out/b", tmp_path, None, Hooks(stop))
     assert not list((tmp_path / "out").iterdir())
 
 
