@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from os import PathLike
+from os import PathLike, process_cpu_count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
+from ml.batching import MAX_PROCESSES
 from ml.ecg.recording import Recording
 from ml.errors import InputError, Notice
 from ml.files import read_path
@@ -82,13 +83,11 @@ def inspect(source: Source, **stated: Unpack[Stated]) -> dict[str, Any]:
 class LocalModel:
     """A model and the rules that its diagnoses obey. Threads may share it."""
 
-    def __init__(
-        self, source: str | PathLike[str], rules: str | PathLike[str] | None, threads: int = 1
-    ) -> None:
+    def __init__(self, source: str | PathLike[str], rules: str | PathLike[str] | None) -> None:
         from ml.inference.model import open_model
         from ml.rules.builtin import load_rules
 
-        self.model = open_model(source, threads)
+        self.model = open_model(source, threads=min(process_cpu_count() or 1, MAX_PROCESSES))
         self.card, self.task = self.model.card, self.model.task
         self.rule_set_name, self.rule_set = load_rules(
             str(rules or self.task.default_rules), self.card.labels

@@ -90,14 +90,12 @@ def evaluate(
     json: Json = False,
 ) -> None:
     """Score a model on your own recordings and labels."""
-    from joblib import cpu_count
-
     from ml.datasets.local import read_file
     from ml.evaluation.challenge import read_weights
     from ml.evaluation.evaluate import evaluate as score
 
     weights = read_weights(read_file(challenge_weights)) if challenge_weights else None
-    loaded = LocalModel(model, rules, threads=cpu_count())
+    loaded = LocalModel(model, rules)
     with (
         source.opened(task or loaded.card.task) as (dataset, label_set, _),
         progress_bar("Evaluating") as on_progress,

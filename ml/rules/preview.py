@@ -103,7 +103,8 @@ def preview_model(
     old, new = threshold_array(card, {}), threshold_array(card, thresholds or {})
     decoder = Decoder(after, card.labels)
     was = Decoder(before, card.labels).decode_many(probabilities, old, measurements, deadline)
-    now = decoder.decode_many(probabilities, new, measurements, deadline)
+    unchanged = after.text == before.text and not thresholds
+    now = was if unchanged else decoder.decode_many(probabilities, new, measurements, deadline)
     labels = [
         LabelImpact(
             label=label,

@@ -19,12 +19,15 @@ addEventListener("beforeunload", (event) => drafts.size && event.preventDefault(
 addEventListener("signed-out", () => drafts.clear());
 
 export async function rulesPage({ args: [asked], choices }) {
-  const [heads, models, defaults] = await Promise.all([all("/rule-sets"), all("/models"), all("/defaults")]);
+  const open = (reference) => request("GET", path`/rule-sets/${reference}`);
+  const lists = ["/rule-sets", "/models", "/defaults"].map((call) => all(call));
+  const [named, heads, models, defaults] = await Promise.all([asked && open(asked), ...lists]);
   const usual = defaults.find((row) => row.task === "ecg");
   asked ??= usual.rule_set === "none" ? heads[0].name : usual.rule_set;
   // A bare name opens its latest version, since an edit of an earlier one would undo what waits.
   const latest = heads.find((head) => head.name === asked)?.latest_version;
-  const { body: saved, tag } = await request("GET", path`/rule-sets/${latest ? `${asked}@${latest}` : asked}`);
+  const atHand = named && (!latest || named.body.version === latest);
+  const { body: saved, tag } = atHand ? named : await open(latest ? `${asked}@${latest}` : asked);
   const { name, reference, version } = saved;
   const editing = may("rules");
   const series = {
