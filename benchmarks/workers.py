@@ -4,14 +4,14 @@
 
 The API, PostgreSQL, Redis and SeaweedFS share those two cores. The time runs from the submission to the end
 of the job, so it includes the preprocessing and the report, which only one worker can do. A run is the
-same work in both experiments, so if its CPU time rises, the two cores are slowing each other down.
+same work in both experiments, so its CPU time shows how much the machine's own speed has changed.
 """
 
 import argparse
 import io
 import os
-import time
 from contextlib import redirect_stdout
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -33,13 +33,14 @@ def start_worker(server, core, request):
 
 
 def experiment(server, request):
-    started = time.monotonic()
+    """The job's own times, so that it need not be polled often, which would take from the workers' cores."""
     id = server.client.post("/v1/jobs", json=request).json()["id"]
-    until(lambda: server.job(id)["finished_at"], 3600, pause_s=0.25)
-    seconds, job = time.monotonic() - started, server.job(id)
+    until(lambda: server.job(id)["finished_at"], 3600, pause_s=5)
+    job = server.job(id)
     assert job["status"] == "succeeded", job["error"]
     [row] = job["result"]["rows"]
-    return seconds, row
+    submitted, ended = (datetime.fromisoformat(job[moment]) for moment in ("created_at", "finished_at"))
+    return (ended - submitted).total_seconds(), row
 
 
 def measure(folder, arguments):
