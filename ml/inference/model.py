@@ -1,6 +1,6 @@
 """A bundle, loaded and ready to answer."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from os import PathLike
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from ml.errors import InputError
 from ml.inference.bundle import ONNX, STARTER, read_card
 from ml.inference.runtime import open_session
 from ml.rules.decoder import Decoder
-from ml.rules.formula import RuleSet
 from ml.tasks import check_same_input, get_task
 
 
@@ -26,7 +25,9 @@ class Model:
         self.labels = self.card.labels
         self.thresholds = np.array([self.card.thresholds[label] for label in self.labels])
         self.learned = frozenset(label for label, count in self.card.training["positives"].items() if count)
-        self.decoder = lru_cache(maxsize=16)(self._decoder)
+        names = {term.label: term.name for term in self.card.terms}
+        # Not a method: in a cycle, a model would keep its session until the rare full garbage collection.
+        self.decoder = lru_cache(maxsize=16)(partial(Decoder, labels=self.labels, names=names))
         try:
             self._session = open_session((folder / ONNX).read_bytes(), threads)
         except Exception:  # ONNX Runtime's errors share no other base class
@@ -37,9 +38,6 @@ class Model:
     def __reduce__(self) -> tuple[type[Model], tuple[Path, str]]:
         """Another process opens the bundle itself."""
         return Model, (self.folder, self.name)
-
-    def _decoder(self, rule_set: RuleSet) -> Decoder:
-        return Decoder(rule_set, self.labels, {term.label: term.name for term in self.card.terms})
 
     def check_task(self, task: str) -> None:
         check_same_input(self.name, self.card.task, task)
