@@ -50,7 +50,7 @@ class Record(NamedTuple):
 
     @classmethod
     def from_json(cls, entry: Mapping[str, Any]) -> Record:
-        fields = dict(entry, refusal=entry["refusal"] and Notice(**entry["refusal"]))
+        fields: dict[str, Any] = dict(entry, refusal=entry["refusal"] and Notice(**entry["refusal"]))
         for name in ("visits", "warnings", "coded_labels", "not_assessed"):
             if fields.get(name) is not None:
                 fields[name] = tuple(fields[name])

@@ -4,7 +4,6 @@ import math
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
-from copy import replace
 from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import batched
@@ -129,8 +128,7 @@ def annotated(record: Record, annotation: Annotation | None) -> Record:
     if annotation is None:
         return record
     not_assessed = tuple(dict.fromkeys(record.not_assessed + annotation.not_assessed))
-    return replace(
-        record,
+    return record._replace(
         coded_labels=annotation.coded_labels,
         not_assessed=not_assessed,
         split=annotation.split or record.split,

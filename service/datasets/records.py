@@ -3,7 +3,6 @@
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from copy import replace
 from functools import partial
 from itertools import batched
 
@@ -31,7 +30,7 @@ def _columns(record: Record) -> Json:
     if any("\0" in code for code in record.coded_labels or ()):
         # PostgreSQL can read no member of JSON that holds a NUL. In a label it counts as a space anyway.
         codes = tuple(code.replace("\0", " ") for code in record.coded_labels or ())
-        record = replace(record, coded_labels=codes)
+        record = record._replace(coded_labels=codes)
     return {
         "name": record.name,
         "digest": record.digest,
@@ -69,7 +68,7 @@ def add_records(session: Session, dataset: DatasetRow, imported: Imported, shard
         for record, row in pairs:
             if row is None:
                 added.append(record)
-                new.append(_columns(replace(record, shard=f"{shards_key}/{record.shard}")))
+                new.append(_columns(record._replace(shard=f"{shards_key}/{record.shard}")))
             elif row.digest == record.digest:
                 imported.repeats.append(record)
             else:
