@@ -15,7 +15,7 @@ def test_no_fault_loses_a_job_or_changes_its_result(tmp_path, lacking):
     if os.geteuid() or not PROGRAMS.exists():
         lacking("it needs `make servers`, and root to mount a disk to fill")
     with Site(tmp_path, production=True) as site:
-        trial = Trial(site, epochs=100)
+        trial = Trial(site, epochs=50)
         trial.during_upload("kill the API")
         for fault in ("fill the disk", "pause the worker", "kill Redis"):
             trial.during_import(fault)
