@@ -83,11 +83,13 @@ def inspect(source: Source, **stated: Unpack[Stated]) -> dict[str, Any]:
 class LocalModel:
     """A model and the rules that its diagnoses obey. Threads may share it."""
 
-    def __init__(self, source: str | PathLike[str], rules: str | PathLike[str] | None) -> None:
+    def __init__(
+        self, source: str | PathLike[str], rules: str | PathLike[str] | None, threads: int = 1
+    ) -> None:
         from ml.inference.model import open_model
         from ml.rules.builtin import load_rules
 
-        self.model = open_model(source, threads=min(process_cpu_count() or 1, MAX_PROCESSES))
+        self.model = open_model(source, threads)
         self.card, self.task = self.model.card, self.model.task
         self.rule_set_name, self.rule_set = load_rules(
             str(rules or self.task.default_rules), self.card.labels
@@ -142,4 +144,10 @@ def load_model(
     source: str | PathLike[str] = "starter", *, rules: str | PathLike[str] | None = None
 ) -> LocalModel:
     """`source` is `starter` or a bundle's folder. `rules` is a built-in set, a rule file or `none`."""
+    # One thread, since a forked process hangs when it frees a session whose other threads it does not have.
     return LocalModel(source, rules)
+
+
+def load_on_all_cores(source: str, rules: str | None) -> LocalModel:
+    """For the command line, which never forks."""
+    return LocalModel(source, rules, threads=min(process_cpu_count() or 1, MAX_PROCESSES))

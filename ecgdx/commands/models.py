@@ -18,7 +18,7 @@ from ecgdx.commands.options import (
     TaskOptions,
 )
 from ecgdx.commands.terminal import err, figure, print_json, print_metrics, progress_bar
-from ecgdx.local import LocalModel
+from ecgdx.local import load_on_all_cores
 from ml.tasks import get_task
 from ml.training.hooks import Hooks
 from ml.training.methods import DEFAULT_METHOD, METHODS
@@ -95,7 +95,7 @@ def evaluate(
     from ml.evaluation.evaluate import evaluate as score
 
     weights = read_weights(read_file(challenge_weights)) if challenge_weights else None
-    loaded = LocalModel(model, rules)
+    loaded = load_on_all_cores(model, rules)
     with (
         source.opened(task or loaded.card.task) as (dataset, label_set, _),
         progress_bar("Evaluating") as on_progress,

@@ -12,7 +12,7 @@ from ecgdx.commands.options import Json, ModelSource, RulesSource, SamplingRate,
 from ecgdx.commands.reports import Reports
 from ecgdx.commands.terminal import out, print_json
 from ecgdx.local import inspect as inspect_recording
-from ecgdx.local import load_model
+from ecgdx.local import load_on_all_cores
 from ml.ecg.report.wording import DISCLAIMER, NO_FINDINGS
 from ml.errors import InputError, Notice
 
@@ -54,7 +54,7 @@ def diagnose(
     json: Json = False,
 ) -> None:
     """Diagnose recordings. A refused file does not stop the rest, and makes the exit status 1."""
-    loaded = load_model(model, rules=rules)
+    loaded = load_on_all_cores(model, rules)
     reports.check(files)
     if reports.format and loaded.card.task != "ecg":
         raise BadParameter("Only an ECG has a report.", param_hint="--report")
